@@ -1,0 +1,3 @@
+//! Rewrites SPIR-V shaders into variants that must behave the same.
+
+mod proto;

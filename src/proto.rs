@@ -1,0 +1,6 @@
+//! The messages of `proto/`, as generated types.
+
+#![allow(clippy::all, reason = "generated code")]
+
+include!(concat!(env!("OUT_DIR"), "/spvtools.fuzz.protobufs.rs"));
+include!(concat!(env!("OUT_DIR"), "/spvtools.fuzz.protobufs.serde.rs"));
