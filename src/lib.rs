@@ -1,3 +1,4 @@
 //! Rewrites SPIR-V shaders into variants that must behave the same.
 
+mod ir;
 mod proto;

@@ -1,0 +1,108 @@
+//! The structured constructs around a block.
+
+use rustc_hash::FxHashSet;
+
+use super::{Block, Module, Op};
+
+/// The constructs that contain a block. A header is not inside its own construct, nor is a merge block.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Nesting {
+    /// The header of the innermost selection, switch or loop.
+    pub construct: Option<Block>,
+    /// The header of the innermost loop.
+    pub in_loop: Option<Block>,
+    /// The header of the innermost switch, unless a loop is nearer.
+    pub in_switch: Option<Block>,
+    /// Whether the block is in the continue construct of `in_loop`.
+    pub in_continue: bool,
+}
+
+impl Module {
+    /// Where `block` stands. An unreachable block stands where a header's declaration puts it, or the blocks that
+    /// lead to it; one that no header leads to is in no construct.
+    pub(crate) fn nesting(&self, block: Block) -> Nesting {
+        if self.is_reachable(block) { self.flow(block).nesting } else { self.unreachable_nesting(block) }
+    }
+
+    /// The headers of all constructs around `block`, innermost first.
+    pub(crate) fn enclosing_headers(&self, block: Block) -> impl Iterator<Item = Block> {
+        // The limit ends the walk in a module whose constructs are not nested properly.
+        std::iter::successors(self.nesting(block).construct, |&header| self.nesting(header).construct)
+            .take(self.blocks.len())
+    }
+
+    /// Whether `block` is in the continue construct of any loop around it, or is a loop that continues at itself.
+    pub(crate) fn is_in_continue_construct(&self, block: Block) -> bool {
+        std::iter::once(block)
+            .chain(self.enclosing_headers(block))
+            .any(|block| self.nesting(block).in_continue || self.continue_target(block) == Some(block))
+    }
+
+    /// The block whose branch to the loop header `header` is the back edge. It may be unreachable.
+    pub(crate) fn back_edge_block(&self, header: Block) -> Option<Block> {
+        self.incoming(header).find(|&from| {
+            let nesting = self.nesting(from);
+            from == header || nesting.in_loop == Some(header) && nesting.in_continue
+        })
+    }
+
+    /// The nesting of `block`, given a block `before` that dominates it immediately or branches to it.
+    pub(super) fn derive_nesting(&self, block: Block, before: Block) -> Nesting {
+        let (source, step) = self.nesting_source(block).unwrap_or((before, Step::Enter));
+        self.take_step(self.flow(source).nesting, source, step)
+    }
+
+    fn nesting_source(&self, block: Block) -> Option<(Block, Step)> {
+        let merge = || self.header_of_merge(block).map(|header| (header, Step::Merge));
+        let own_loop = self.header_of_continue(block).filter(|&header| header != block);
+        own_loop.map(|header| (header, Step::Continue)).or_else(merge)
+    }
+
+    /// The nesting one step on from `source`, whose own nesting is `outer`.
+    fn take_step(&self, outer: Nesting, source: Block, step: Step) -> Nesting {
+        let construct = Some(source);
+        match self.merge_inst(source).filter(|_| step != Step::Merge).map(|merge| self.op(merge)) {
+            None => outer,
+            Some(Op::LoopMerge) => {
+                let in_continue = step == Step::Continue || self.continue_target(source) == construct;
+                Nesting { construct, in_loop: construct, in_switch: None, in_continue }
+            }
+            Some(_) if self.op(self.terminator(source)) == Op::Switch => {
+                Nesting { construct, in_switch: construct, ..outer }
+            }
+            Some(_) => Nesting { construct, ..outer },
+        }
+    }
+
+    /// Searches backwards for a reachable block, then derives the nesting along the way found.
+    fn unreachable_nesting(&self, block: Block) -> Nesting {
+        // Each entry is a block, the step from it, and the index of the entry that the step leads to.
+        let mut trail = vec![(block, Step::Enter, 0)];
+        let mut seen = FxHashSet::from_iter([block]);
+        let mut at = 0;
+        while let Some(&(current, ..)) = trail.get(at) {
+            if self.is_reachable(current) {
+                let mut nesting = self.flow(current).nesting;
+                while at != 0 {
+                    let (source, step, leads_to) = trail[at];
+                    (nesting, at) = (self.take_step(nesting, source, step), leads_to);
+                }
+                return nesting;
+            }
+            let declared = self.nesting_source(current);
+            let branches = self.incoming(current).filter(|_| declared.is_none()).map(|from| (from, Step::Enter));
+            let sources = declared.into_iter().chain(branches).filter(|(source, _)| seen.insert(*source));
+            trail.extend(sources.map(|(source, step)| (source, step, at)));
+            at += 1;
+        }
+        Nesting::default()
+    }
+}
+
+/// How a block follows from another.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Step {
+    Enter,
+    Merge,
+    Continue,
+}

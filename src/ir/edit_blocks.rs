@@ -1,0 +1,154 @@
+//! Adding, moving, splitting and removing blocks and functions.
+
+use smallvec::SmallVec;
+
+use super::cfg::Flow;
+use super::grammar::Word;
+use super::module::{BlockData, FuncData, Place};
+use super::{Block, Editor, Func, Id, Inst, Op, Pos};
+
+/// Where a block goes in the layout.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum BlockPos {
+    Before(Block),
+    After(Block),
+    Last(Func),
+}
+
+impl Editor<'_> {
+    /// Adds a function with no parameters and no blocks, last in the module.
+    pub(crate) fn add_function(&mut self, id: Id, returns: Id, control: u32, ty: Id) -> Func {
+        let header = self.create(Op::Function as u16, returns, id, &[control, ty.0], &[Word::Literal, Word::Id]);
+        let func = self.open_function(header);
+        let end = self.create(Op::FunctionEnd as u16, Id::NONE, Id::NONE, &[], &[]);
+        self.add_to_trailer(func, end);
+        func
+    }
+
+    pub(super) fn open_function(&mut self, header: Inst) -> Func {
+        let module = &mut *self.module;
+        let func = Func(module.funcs.len() as u32);
+        let parameters = module.inst_layout.new_list(Place::Parameters(func));
+        let trailer = module.inst_layout.new_list(Place::Trailer(func));
+        let position = module.func_order.len();
+        module.inst_layout.set_heading(header.0, parameters);
+        module.block_layout.new_list(func);
+        let notable = Vec::new();
+        module.funcs.push(FuncData { header, parameters, trailer, position, size: 0, opaque: 0, notable, copies: 1 });
+        module.func_order.push(func);
+        self.enter(header);
+        func
+    }
+
+    pub(super) fn add_to_trailer(&mut self, func: Func, inst: Inst) {
+        let list = self.funcs[func.index()].trailer;
+        self.module.inst_layout.link(inst.0, list, None);
+        self.enter(inst);
+    }
+
+    pub(crate) fn swap_functions(&mut self, a: Func, b: Func) {
+        let module = &mut *self.module;
+        let (first, second) = (module.funcs[a.index()].position, module.funcs[b.index()].position);
+        module.func_order.swap(first, second);
+        (module.funcs[a.index()].position, module.funcs[b.index()].position) = (second, first);
+    }
+
+    /// Adds an empty block. It needs a terminator before the edit ends.
+    pub(crate) fn add_block(&mut self, at: BlockPos, label: Id) -> Block {
+        // The label may have been another block's, and still be branched to.
+        let module = &*self.module;
+        let sources = module.users(label).filter_map(|inst| module.block_of(inst));
+        self.changed.extend(sources.map(|block| (module.block_func(block), block)));
+        let label = self.create(Op::Label as u16, Id::NONE, label, &[], &[]);
+        self.open_block(at, label)
+    }
+
+    pub(super) fn open_block(&mut self, at: BlockPos, label: Inst) -> Block {
+        let module = &mut *self.module;
+        let block = Block(module.blocks.len() as u32);
+        let body = module.inst_layout.new_list(Place::Block(block));
+        module.inst_layout.set_heading(label.0, body);
+        module.blocks.push(BlockData { label, body, flow: Flow::default() });
+        module.block_layout.new_node();
+        self.link_block(block, at);
+        self.enter(label);
+        block
+    }
+
+    fn func_at(&self, at: BlockPos) -> Func {
+        match at {
+            BlockPos::Before(block) | BlockPos::After(block) => self.block_func(block),
+            BlockPos::Last(func) => func,
+        }
+    }
+
+    fn link_block(&mut self, block: Block, at: BlockPos) {
+        let next = match at {
+            BlockPos::Before(next) => Some(next),
+            BlockPos::After(prev) => self.next_block(prev),
+            BlockPos::Last(_) => None,
+        };
+        let func = self.func_at(at);
+        self.module.block_layout.link(block.0, func.0, next.map(|next| next.0));
+    }
+
+    /// Moves a block within its function or to another one.
+    pub(crate) fn move_block(&mut self, block: Block, at: BlockPos) {
+        if matches!(at, BlockPos::Before(other) | BlockPos::After(other) if other == block) {
+            return;
+        }
+        let (from, to) = (self.block_func(block), self.func_at(at));
+        let entry = self.entry_block(from);
+        let mut moving = Vec::new();
+        if from != to {
+            moving.extend(std::iter::once(self.label_inst(block)).chain(self.body(block)));
+        }
+        moving.iter().for_each(|&inst| self.leave(inst));
+        self.module.block_layout.unlink(block.0);
+        self.link_block(block, at);
+        moving.iter().for_each(|&inst| self.enter(inst));
+        if from != to || entry != self.entry_block(from) {
+            self.upset.extend([from, to]);
+        }
+    }
+
+    /// Removes a block and all its instructions, with their names and decorations.
+    pub(crate) fn remove_block(&mut self, block: Block) {
+        while let Some(inst) = { self.body(block).next() } {
+            self.remove(inst);
+        }
+        let label = self.label_inst(block);
+        self.remove_notes(self.result(label));
+        self.leave(label);
+        self.module.inst_layout.clear_heading(label.0);
+        self.destroy(label);
+        self.module.block_layout.unlink(block.0);
+    }
+
+    /// Moves `first` and all that follows it in its block to the end of `to`.
+    pub(crate) fn move_tail(&mut self, first: Inst, to: Block) {
+        let mut at = Some(first);
+        while let Some(inst) = at {
+            at = self.next(inst);
+            self.move_to(inst, Pos::End(to));
+        }
+    }
+
+    /// Moves `first` and all that follows it to a new block laid out next, and updates the phis of the successors.
+    /// The old block is left without a terminator.
+    pub(crate) fn split_off(&mut self, first: Inst, label: Id) -> Block {
+        let old = self.block_of(first).expect("only a block can be split");
+        let new = self.add_block(BlockPos::After(old), label);
+        self.move_tail(first, new);
+        let successors: SmallVec<[Block; 4]> = self.successors(new).collect();
+        for successor in successors {
+            self.rename_predecessor(successor, self.label(old), label);
+        }
+        new
+    }
+
+    /// Makes the phis of `block` name the predecessor `new` in place of `old`.
+    pub(crate) fn rename_predecessor(&mut self, block: Block, old: Id, new: Id) {
+        self.replace_uses(old, new, |module, inst| module.op(inst) == Op::Phi && module.block_of(inst) == Some(block));
+    }
+}

@@ -1,0 +1,440 @@
+//! The only writer of a module: inserting, changing, moving and removing instructions.
+
+use std::ops::Deref;
+
+use smallvec::SmallVec;
+
+use super::def_use::Slot;
+use super::grammar::{self, Word};
+use super::module::{InstData, Place};
+use super::{Block, Decoration, Func, Id, Inst, Module, Op, Section, Version, functions, opcodes};
+
+/// For an instruction that has none.
+pub(crate) const NO_OPERANDS: [u32; 0] = [];
+
+pub(super) type Words = SmallVec<[u32; 8]>;
+pub(super) type Classes = SmallVec<[Word; 16]>;
+
+/// Where an instruction goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Pos {
+    /// Ahead of the instruction and of its line instructions.
+    Before(Inst),
+    /// After a label means first in its block; after an OpFunction, as first parameter.
+    After(Inst),
+    /// First in the block, ahead of any phi or variable.
+    Start(Block),
+    /// Last in the block, after any terminator.
+    End(Block),
+    LastParameter(Func),
+    /// Last in the section.
+    Section(Section),
+}
+
+/// Changes a module, and reads as one.
+///
+/// Definitions, uses, declarations, decorations, edges and the id bound are current after every call. The module may
+/// be invalid in mid-edit, so dominators, constructs and inlined sizes catch up only on [`Editor::refresh`] or when
+/// the editor is dropped.
+pub(crate) struct Editor<'a> {
+    pub(super) module: &'a mut Module,
+    /// Blocks whose edges or declarations may have changed, with the function that they were in.
+    pub(super) changed: Vec<(Func, Block)>,
+    /// Functions whose control flow has to be analysed from scratch.
+    pub(super) upset: Vec<Func>,
+    /// Functions that gained or lost a call.
+    called: Vec<Id>,
+}
+
+impl Deref for Editor<'_> {
+    type Target = Module;
+
+    fn deref(&self) -> &Module {
+        self.module
+    }
+}
+
+impl Drop for Editor<'_> {
+    fn drop(&mut self) {
+        self.refresh();
+    }
+}
+
+impl<'a> Editor<'a> {
+    pub(crate) fn new(module: &'a mut Module) -> Editor<'a> {
+        Editor { module, changed: Vec::new(), upset: Vec::new(), called: Vec::new() }
+    }
+
+    /// Brings the analyses up to date. Every block must be whole by now.
+    pub(crate) fn refresh(&mut self) {
+        self.changed.sort_unstable();
+        self.changed.dedup();
+        for group in self.changed.chunk_by(|a, b| a.0 == b.0) {
+            let func = group[0].0;
+            // Repair compares the changed blocks with each other, which pays only while they are few.
+            if group.len() > 256 {
+                self.upset.push(func);
+            } else if !self.upset.contains(&func) {
+                let blocks: SmallVec<[Block; 8]> = group.iter().map(|&(_, block)| block).collect();
+                self.module.repair_flow(func, &blocks);
+            }
+        }
+        self.changed.clear();
+        self.upset.sort_unstable();
+        self.upset.dedup();
+        for func in self.upset.drain(..) {
+            self.module.rebuild_flow(func);
+        }
+        if !self.called.is_empty() {
+            let called = self.called.drain(..).filter_map(|id| self.module.func(id)).collect();
+            self.module.recount_copies(called);
+        }
+    }
+
+    /// Raises the id bound above `id`. Defining an id does so by itself.
+    pub(crate) fn reserve(&mut self, id: Id) {
+        self.module.header[3] = self.bound().max(id.0.saturating_add(1));
+    }
+
+    /// Adds an instruction. `ty` and `result` are [`Id::NONE`] where it has none. Its operands need not be defined yet.
+    pub(crate) fn insert(
+        &mut self,
+        at: Pos,
+        op: Op,
+        ty: Id,
+        result: Id,
+        operands: impl IntoIterator<Item = impl Into<u32>>,
+    ) -> Inst {
+        let operands: Words = operands.into_iter().map(Into::into).collect();
+        let inst = self.create(op as u16, ty, result, &operands, &self.classify(op, &operands));
+        self.link(inst, at);
+        inst
+    }
+
+    /// Adds an instruction that has neither a type nor a result.
+    pub(crate) fn insert_effect(
+        &mut self,
+        at: Pos,
+        op: Op,
+        operands: impl IntoIterator<Item = impl Into<u32>>,
+    ) -> Inst {
+        self.insert(at, op, Id::NONE, Id::NONE, operands)
+    }
+
+    /// Adds a type, a constant or another global, after all others.
+    pub(crate) fn declare(
+        &mut self,
+        op: Op,
+        ty: Id,
+        result: Id,
+        operands: impl IntoIterator<Item = impl Into<u32>>,
+    ) -> Inst {
+        self.insert(Pos::Section(Section::Globals), op, ty, result, operands)
+    }
+
+    /// Adds a global variable of the pointer type `ty`. From SPIR-V 1.4 every entry point lists it.
+    pub(crate) fn add_global_variable(&mut self, id: Id, ty: Id, initializer: Option<Id>) -> Inst {
+        let inst = self.add_variable(Pos::Section(Section::Globals), id, ty, initializer);
+        if self.version() >= Version(1, 4) {
+            let entries: SmallVec<[Inst; 4]> = self.entry_points().map(|entry| entry.inst).collect();
+            for entry in entries {
+                self.push_operands(entry, [id]);
+            }
+        }
+        inst
+    }
+
+    /// Adds a variable of the pointer type `ty`, first in the entry block of `func`.
+    pub(crate) fn add_local_variable(&mut self, func: Func, id: Id, ty: Id, initializer: Option<Id>) -> Inst {
+        let entry = self.entry_block(func).expect("a function that gets a variable has a body");
+        self.add_variable(Pos::Start(entry), id, ty, initializer)
+    }
+
+    fn add_variable(&mut self, at: Pos, id: Id, ty: Id, initializer: Option<Id>) -> Inst {
+        let class = self.def(ty).map_or(Id::NONE, |pointer| self.operand(pointer, 0));
+        self.insert(at, Op::Variable, ty, id, std::iter::once(class).chain(initializer))
+    }
+
+    /// Adds a copy of `source` with the given result, whose id operands have passed through `rename`. Names,
+    /// decorations and line instructions are not copied.
+    pub(crate) fn insert_copy(&mut self, at: Pos, source: Inst, result: Id, mut rename: impl FnMut(Id) -> Id) -> Inst {
+        let (mut operands, classes) =
+            (Words::from_slice(self.operands(source)), self.classes(source).collect::<Classes>());
+        for (index, id) in self.id_operands(source) {
+            operands[index] = rename(id).0;
+        }
+        let inst = self.create(self.opcode(source) as u16, self.result_type(source), result, &operands, &classes);
+        self.link(inst, at);
+        inst
+    }
+
+    /// Decorates `id`, last among the annotations, unless exactly that instruction exists.
+    pub(crate) fn decorate(&mut self, id: Id, decoration: Decoration, values: &[u32]) {
+        let operands: Words = [id.0, decoration as u32].iter().chain(values).copied().collect();
+        self.annotate(Op::Decorate, &operands);
+    }
+
+    fn annotate(&mut self, op: Op, operands: &[u32]) {
+        if !self.notes(Id(operands[0])).any(|note| self.op(note.inst) == op && self.operands(note.inst) == operands) {
+            self.insert_effect(Pos::Section(Section::Annotations), op, operands.iter().copied());
+        }
+    }
+
+    /// Gives `to` the decorations of `from`, in module order, last among the annotations.
+    pub(crate) fn copy_decorations(&mut self, from: Id, to: Id) {
+        let mut found: SmallVec<[Inst; 4]> = self.decorations(from).map(|decorated| decorated.inst).collect();
+        found.sort_unstable_by_key(|&inst| self.inst_order(inst));
+        for inst in found {
+            let mut operands = Words::from_slice(self.operands(inst));
+            operands[0] = to.0;
+            self.annotate(self.op(inst), &operands);
+        }
+    }
+
+    /// Changes one operand word. It must stay an id, or stay a literal that calls for the same operands after it.
+    pub(crate) fn set_operand(&mut self, inst: Inst, index: usize, word: impl Into<u32>) {
+        assert!(index < self.operands(inst).len());
+        self.set_word(inst, index + 1, word.into());
+    }
+
+    pub(crate) fn set_result_type(&mut self, inst: Inst, ty: Id) {
+        self.set_word(inst, 0, ty.0);
+    }
+
+    fn set_word(&mut self, inst: Inst, offset: usize, word: u32) {
+        let slot = self.insts[inst.index()].start as usize + offset;
+        self.leave(inst);
+        self.module.unlink_use(slot);
+        self.module.words[slot] = word;
+        self.module.link_use(slot);
+        self.enter(inst);
+    }
+
+    pub(crate) fn set_operands(&mut self, inst: Inst, operands: impl IntoIterator<Item = impl Into<u32>>) {
+        self.rewrite(inst, self.op(inst), operands);
+    }
+
+    /// Appends operand words.
+    pub(crate) fn push_operands(&mut self, inst: Inst, more: impl IntoIterator<Item = impl Into<u32>>) {
+        let operands: Words = self.operands(inst).iter().copied().chain(more.into_iter().map(Into::into)).collect();
+        self.set_operands(inst, operands);
+    }
+
+    /// Gives `inst` a new opcode and operands. It keeps its place, type, result, names and decorations.
+    pub(crate) fn rewrite(&mut self, inst: Inst, op: Op, operands: impl IntoIterator<Item = impl Into<u32>>) {
+        let operands: Words = operands.into_iter().map(Into::into).collect();
+        let (classes, ty) = (self.classify(op, &operands), self.result_type(inst));
+        self.leave(inst);
+        self.drop_words(inst);
+        if op != self.op(inst) {
+            self.module.journal.push(inst);
+            let data = &mut self.module.insts[inst.index()];
+            (data.op, data.opcode) = (op, op as u16);
+        }
+        self.store_words(inst, ty, &operands, &classes);
+        self.enter(inst);
+    }
+
+    /// Gives `inst` a new result id. Uses, names and decorations stay with the old id.
+    pub(crate) fn set_result(&mut self, inst: Inst, id: Id) {
+        self.leave(inst);
+        self.undefine(inst);
+        self.module.insts[inst.index()].result = id;
+        self.define(inst);
+        self.enter(inst);
+        if self.op(inst) == Op::Label {
+            self.upset.extend(self.func_of(inst));
+        }
+    }
+
+    /// Makes every use of `old` that `wanted` accepts name `new`. Names and decorations are not uses.
+    pub(crate) fn replace_uses(&mut self, old: Id, new: Id, mut wanted: impl FnMut(&Module, Inst) -> bool) {
+        let uses: SmallVec<[_; 8]> = self.uses(old).filter(|found| wanted(self.module, found.inst)).collect();
+        for found in uses {
+            let offset = found.operand.map_or(0, |index| index + 1);
+            if self.slots[self.insts[found.inst.index()].start as usize + offset].class == Word::Id {
+                self.set_word(found.inst, offset, new.0);
+            }
+        }
+    }
+
+    /// Moves `inst`, with its line instructions.
+    pub(crate) fn move_to(&mut self, inst: Inst, at: Pos) {
+        if !matches!(at, Pos::Before(other) | Pos::After(other) if other == inst) {
+            self.unlink(inst);
+            self.link(inst, at);
+        }
+    }
+
+    /// Removes `inst`, with the names and decorations of its result. Its uses are the caller's business.
+    pub(crate) fn remove(&mut self, inst: Inst) {
+        self.remove_notes(self.result(inst));
+        self.remove_keeping_notes(inst);
+    }
+
+    /// Removes `inst`, whose result id is about to be defined again or has been.
+    pub(crate) fn remove_keeping_notes(&mut self, inst: Inst) {
+        // The line and scope still apply to what follows, unless that has its own.
+        if let Some(next) = self.next(inst).filter(|next| self.insts[next.index()].lines == 0) {
+            self.module.insts[next.index()].lines = std::mem::take(&mut self.module.insts[inst.index()].lines);
+        }
+        self.unlink(inst);
+        self.destroy(inst);
+    }
+
+    /// Removes the names and decorations of `id`.
+    pub(crate) fn remove_notes(&mut self, id: Id) {
+        while let Some(note) = { self.notes(id).next() } {
+            let width = match self.op(note.inst) {
+                Op::GroupDecorate => 1,
+                Op::GroupMemberDecorate => 2,
+                _ => 0,
+            };
+            match note.operand {
+                Some(index) if index > 0 && width > 0 => {
+                    let mut operands = Words::from_slice(self.operands(note.inst));
+                    operands.drain(index..index + width);
+                    self.set_operands(note.inst, operands);
+                }
+                _ => self.remove_keeping_notes(note.inst),
+            }
+        }
+    }
+
+    fn classify(&self, op: Op, operands: &[u32]) -> Classes {
+        let mut classes = Classes::new();
+        let shape = grammar::lookup(op as u32)
+            .map(|entry| grammar::classify(entry, operands, &*self.module, |class, _| classes.push(class)));
+        debug_assert_eq!(shape, Some(Ok(())), "Op{op:?} {operands:?}");
+        classes.resize(operands.len(), Word::Unknown);
+        classes
+    }
+
+    /// Makes an instruction that is not yet anywhere.
+    pub(super) fn create(&mut self, opcode: u16, ty: Id, result: Id, operands: &[u32], classes: &[Word]) -> Inst {
+        let inst = Inst(self.insts.len() as u32);
+        let op = Op::from_u32(opcode.into()).unwrap_or(Op::Nop);
+        let start = self.words.len() as u32;
+        self.module.insts.push(InstData { op, opcode, len: 0, result, start, lines: 0, opaque: false });
+        self.module.inst_layout.new_node();
+        self.module.journal.push(inst);
+        self.store_words(inst, ty, operands, classes);
+        self.define(inst);
+        inst
+    }
+
+    /// Forgets an instruction that is no longer anywhere, and its line instructions.
+    pub(super) fn destroy(&mut self, inst: Inst) {
+        while let Some(line) = { self.lines(inst).next() } {
+            self.module.inst_layout.unlink(line.0);
+            self.destroy(line);
+        }
+        self.drop_words(inst);
+        self.undefine(inst);
+    }
+
+    fn define(&mut self, inst: Inst) {
+        let id = self.result(inst);
+        if id.is_some() {
+            self.module.ids.get_mut(id).def = Some(inst);
+            self.reserve(id);
+        }
+    }
+
+    fn undefine(&mut self, inst: Inst) {
+        let id = self.result(inst);
+        if self.def(id) == Some(inst) {
+            self.module.ids.get_mut(id).def = None;
+        }
+    }
+
+    fn store_words(&mut self, inst: Inst, ty: Id, operands: &[u32], classes: &[Word]) {
+        let module = &mut *self.module;
+        let data = &mut module.insts[inst.index()];
+        let (mut start, room) = (data.start as usize, usize::from(data.len));
+        // An instruction that has grown moves to the end of the pool, unless it is there already.
+        if start + room + 1 >= module.words.len() || operands.len() > room {
+            start = if start + room + 1 >= module.words.len() { start } else { module.words.len() };
+            module.words.resize(start + 1 + operands.len(), 0);
+            module.slots.resize(start + 1 + operands.len(), Slot::new(inst, Word::Id));
+        }
+        (data.start, data.len) = (start as u32, operands.len() as u16);
+        data.opaque = data.opcode != data.op as u16 || classes.contains(&Word::Unknown);
+        let words = std::iter::once((&ty.0, &Word::Id)).chain(operands.iter().zip(classes));
+        for (slot, (&word, &class)) in (start..).zip(words) {
+            (module.words[slot], module.slots[slot]) = (word, Slot::new(inst, class));
+            module.link_use(slot);
+        }
+    }
+
+    fn drop_words(&mut self, inst: Inst) {
+        let range = self.operand_range(inst);
+        for slot in range.start - 1..range.end {
+            self.module.unlink_use(slot);
+        }
+    }
+
+    pub(super) fn link(&mut self, inst: Inst, at: Pos) {
+        let layout = &self.inst_layout;
+        let list_of = |inst: Inst| layout.list_of(inst.0).expect("a position names an instruction of the module");
+        let (list, next) = match at {
+            Pos::Before(next) => (list_of(next), Some(next.0)),
+            Pos::After(prev) if matches!(self.op(prev), Op::Label | Op::Function) => {
+                (list_of(prev), layout.first(list_of(prev)))
+            }
+            Pos::After(prev) => (list_of(prev), layout.next(prev.0)),
+            Pos::Start(block) => (self.blocks[block.index()].body, layout.first(self.blocks[block.index()].body)),
+            Pos::End(block) => (self.blocks[block.index()].body, None),
+            Pos::LastParameter(func) => (self.funcs[func.index()].parameters, None),
+            Pos::Section(section) => (section as u32, None),
+        };
+        self.module.inst_layout.link(inst.0, list, next);
+        self.enter(inst);
+    }
+
+    fn unlink(&mut self, inst: Inst) {
+        self.leave(inst);
+        self.module.inst_layout.unlink(inst.0);
+    }
+
+    /// Adds `inst`, where it now stands, to the counts and indices. [`Editor::leave`] undoes it.
+    pub(super) fn enter(&mut self, inst: Inst) {
+        match self.place(inst) {
+            Some(Place::Section(Section::Globals)) => self.module.index_declaration(inst),
+            Some(Place::Section(_)) => self.module.note_preamble(inst),
+            Some(Place::Block(block)) => self.count_in_block(inst, block, 1),
+            Some(Place::Lines) => return,
+            _ => {}
+        }
+        self.module.size += 1;
+    }
+
+    pub(super) fn leave(&mut self, inst: Inst) {
+        match self.place(inst) {
+            Some(Place::Section(Section::Globals)) => self.module.unindex_declaration(inst),
+            Some(Place::Block(block)) => self.count_in_block(inst, block, -1),
+            Some(Place::Lines) => return,
+            _ => {}
+        }
+        self.module.size -= 1;
+    }
+
+    fn count_in_block(&mut self, inst: Inst, block: Block, change: i32) {
+        let (func, op, opaque) = (self.block_func(block), self.op(inst), self.is_opaque(inst));
+        if op == Op::Label || opcodes::is_branch(op) || opcodes::is_merge(op) {
+            self.changed.push((func, block));
+        } else if op == Op::FunctionCall {
+            self.called.push(self.operand(inst, 0));
+        }
+        let data = &mut self.module.funcs[func.index()];
+        data.size = data.size.wrapping_add_signed(change);
+        data.opaque = data.opaque.wrapping_add_signed(change * i32::from(opaque));
+        self.module.inlined_size += i128::from(change) * i128::from(data.copies);
+        if !functions::is_notable(op) {
+        } else if change > 0 {
+            data.notable.push(inst);
+        } else if let Some(index) = data.notable.iter().rposition(|&other| other == inst) {
+            data.notable.swap_remove(index);
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! Order, kept apart from content: doubly linked lists whose members can be compared in constant time.
+
+const NIL: u32 = u32::MAX;
+/// The distance between the keys of neighbours in a freshly numbered list.
+const STRIDE: u64 = 1 << 36;
+const FIRST_KEY: u64 = 1 << 62;
+
+fn some(node: u32) -> Option<u32> {
+    (node != NIL).then_some(node)
+}
+
+#[derive(Clone, Copy)]
+struct Node {
+    key: u64,
+    prev: u32,
+    next: u32,
+    list: u32,
+}
+
+#[derive(Clone, Copy)]
+struct List<Owner> {
+    first: u32,
+    last: u32,
+    owner: Owner,
+}
+
+/// Lists of numbered nodes. A node is in at most one list, and each list has an owner.
+#[derive(Clone)]
+pub(super) struct Layout<Owner> {
+    nodes: Vec<Node>,
+    lists: Vec<List<Owner>>,
+}
+
+impl<Owner: Copy> Layout<Owner> {
+    pub(super) fn with_capacity(nodes: usize) -> Self {
+        Layout { nodes: Vec::with_capacity(nodes), lists: Vec::new() }
+    }
+
+    pub(super) fn new_node(&mut self) {
+        self.nodes.push(Node { key: 0, prev: NIL, next: NIL, list: NIL });
+    }
+
+    pub(super) fn new_list(&mut self, owner: Owner) -> u32 {
+        self.lists.push(List { first: NIL, last: NIL, owner });
+        self.lists.len() as u32 - 1
+    }
+
+    pub(super) fn list_of(&self, node: u32) -> Option<u32> {
+        some(self.nodes[node as usize].list)
+    }
+
+    pub(super) fn owner_of(&self, node: u32) -> Option<Owner> {
+        self.lists.get(self.nodes[node as usize].list as usize).map(|list| list.owner)
+    }
+
+    /// Grows along a list.
+    pub(super) fn key(&self, node: u32) -> u64 {
+        self.nodes[node as usize].key
+    }
+
+    pub(super) fn next(&self, node: u32) -> Option<u32> {
+        some(self.nodes[node as usize].next)
+    }
+
+    pub(super) fn prev(&self, node: u32) -> Option<u32> {
+        some(self.nodes[node as usize].prev)
+    }
+
+    pub(super) fn first(&self, list: u32) -> Option<u32> {
+        some(self.lists[list as usize].first)
+    }
+
+    pub(super) fn last(&self, list: u32) -> Option<u32> {
+        some(self.lists[list as usize].last)
+    }
+
+    pub(super) fn iter(&self, list: u32) -> impl Iterator<Item = u32> + Clone {
+        std::iter::successors(self.first(list), |&node| self.next(node))
+    }
+
+    /// Makes `node` belong to `list`, ahead of all its members, without being one of them.
+    pub(super) fn set_heading(&mut self, node: u32, list: u32) {
+        self.nodes[node as usize].list = list;
+    }
+
+    pub(super) fn clear_heading(&mut self, node: u32) {
+        self.nodes[node as usize].list = NIL;
+    }
+
+    /// Puts a loose node into `list`, before `next` or else last.
+    pub(super) fn link(&mut self, node: u32, list: u32, next: Option<u32>) {
+        let prev = next.map_or(self.last(list), |next| self.prev(next));
+        let key = match (prev.map(|prev| self.key(prev)), next.map(|next| self.key(next))) {
+            (None, None) => Some(FIRST_KEY),
+            (Some(low), None) => low.checked_add(STRIDE),
+            (None, Some(high)) => high.checked_sub(STRIDE).filter(|&key| key > 0),
+            // Runs of instructions are inserted first to last, so most of the gap is left behind the new one.
+            (Some(low), Some(high)) => (high - low > 1).then(|| low + (high - low).div_ceil(8)),
+        };
+        self.nodes[node as usize] =
+            Node { key: key.unwrap_or(0), prev: prev.unwrap_or(NIL), next: next.unwrap_or(NIL), list };
+        self.join(list, prev.unwrap_or(NIL), node);
+        self.join(list, node, next.unwrap_or(NIL));
+        if key.is_none() {
+            self.renumber(list);
+        }
+    }
+
+    pub(super) fn unlink(&mut self, node: u32) {
+        let Node { prev, next, list, .. } = self.nodes[node as usize];
+        self.join(list, prev, next);
+        self.nodes[node as usize] = Node { key: 0, prev: NIL, next: NIL, list: NIL };
+    }
+
+    fn join(&mut self, list: u32, prev: u32, next: u32) {
+        match some(prev) {
+            Some(prev) => self.nodes[prev as usize].next = next,
+            None => self.lists[list as usize].first = next,
+        }
+        match some(next) {
+            Some(next) => self.nodes[next as usize].prev = prev,
+            None => self.lists[list as usize].last = prev,
+        }
+    }
+
+    fn renumber(&mut self, list: u32) {
+        let (mut at, mut key) = (self.first(list), FIRST_KEY);
+        while let Some(node) = at {
+            self.nodes[node as usize].key = key;
+            (at, key) = (self.next(node), key + STRIDE);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn keys_stay_ordered_when_a_gap_runs_out() {
+        let mut layout = Layout::with_capacity(0);
+        let list = layout.new_list(());
+        for node in 0..200 {
+            layout.new_node();
+            layout.link(node, list, (node > 1).then(|| node - 1));
+        }
+        assert!(layout.iter(list).eq([0].into_iter().chain((1..200).rev())));
+        assert!(layout.iter(list).map(|node| layout.key(node)).is_sorted_by(|a, b| a < b));
+    }
+}

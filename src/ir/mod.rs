@@ -1,0 +1,44 @@
+//! A mutable SPIR-V module whose indices and analyses stay current as it is edited.
+//!
+//! [`Module`] answers questions and [`Editor`] makes every change. This layer knows neither facts nor protobuf.
+//!
+//! Two conventions hold throughout:
+//! - *Operands* are the words after the result type and the result id, and are indexed by word.
+//! - A method that takes an [`Id`] accepts any number, defined or not. One that takes a handle ([`Inst`], [`Block`],
+//!   [`Func`]) needs one of this module.
+
+mod availability;
+mod blocks;
+mod call_graph;
+mod cfg;
+mod constants;
+mod constructs;
+mod decorations;
+mod def_use;
+mod dominators;
+mod edit_blocks;
+mod editor;
+mod functions;
+pub(crate) mod grammar;
+mod handles;
+mod id_map;
+mod layout;
+mod module;
+pub(crate) mod opcodes;
+mod preamble;
+mod read;
+mod types;
+mod write;
+
+#[cfg(test)]
+mod audit;
+
+pub(crate) use def_use::Use;
+pub(crate) use edit_blocks::BlockPos;
+pub(crate) use editor::{Editor, NO_OPERANDS, Pos};
+pub(crate) use handles::{Block, Func, Id, Inst};
+pub(crate) use id_map::IdMap;
+pub(crate) use module::{MAX_BOUND, Module, Section, Version};
+pub(crate) use read::{ReadError, check_words};
+pub(crate) use spirv::{Capability, Decoration, ExecutionModel, Op, StorageClass};
+pub(crate) use types::{Holds, Type};

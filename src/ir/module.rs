@@ -1,0 +1,289 @@
+//! The module's storage, and the reading of single instructions.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::cfg::Flow;
+use super::def_use::{Slot, Uses};
+use super::grammar::Word;
+use super::layout::Layout;
+use super::preamble::Preamble;
+use super::types::Summary;
+use super::{Block, Func, Id, IdMap, Inst, Op};
+
+/// The largest id bound that every consumer of SPIR-V must accept.
+pub(crate) const MAX_BOUND: u32 = 4_194_303;
+
+/// A SPIR-V version: major, minor.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Version(pub u8, pub u8);
+
+/// The parts of a module that come before its functions, in order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Section {
+    Capabilities,
+    Extensions,
+    Imports,
+    MemoryModel,
+    EntryPoints,
+    ExecutionModes,
+    /// Strings, sources and names.
+    Debug,
+    Annotations,
+    /// Types, constants and global variables.
+    Globals,
+}
+
+impl Section {
+    pub(super) const ALL: [Section; 9] = {
+        use Section::*;
+        [Capabilities, Extensions, Imports, MemoryModel, EntryPoints, ExecutionModes, Debug, Annotations, Globals]
+    };
+}
+
+/// What a list of instructions is part of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Place {
+    Section(Section),
+    /// Headed by the OpFunction.
+    Parameters(Func),
+    /// Headed by the OpLabel.
+    Block(Block),
+    /// The OpFunctionEnd, and whatever stands between it and the next function.
+    Trailer(Func),
+    /// Line and scope instructions, which travel with the instruction that they precede.
+    Lines,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct InstData {
+    /// OpNop if the grammar lacks `opcode`.
+    pub op: Op,
+    pub opcode: u16,
+    /// The number of operand words.
+    pub len: u16,
+    pub result: Id,
+    /// Where its words begin in the pool: the result type, or 0, and then the operands.
+    pub start: u32,
+    /// The list of line instructions written before it, or 0.
+    pub lines: u32,
+    pub opaque: bool,
+}
+
+#[derive(Clone)]
+pub(super) struct BlockData {
+    pub label: Inst,
+    pub body: u32,
+    pub flow: Flow,
+}
+
+#[derive(Clone)]
+pub(super) struct FuncData {
+    pub header: Inst,
+    pub parameters: u32,
+    pub trailer: u32,
+    /// Its place in `Module::func_order`.
+    pub position: usize,
+    pub size: u32,
+    pub opaque: u32,
+    /// Instructions that `functions::is_notable` picks out, in no particular order.
+    pub notable: Vec<Inst>,
+    pub copies: u64,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct IdData {
+    pub def: Option<Inst>,
+    pub uses: Uses,
+    pub summary: Summary,
+}
+
+/// A SPIR-V module. Its methods are spread over the files of this folder by subject.
+#[derive(Clone)]
+pub(crate) struct Module {
+    /// Magic number, version, generator, bound and schema.
+    pub(super) header: [u32; 5],
+    pub(super) big_endian: bool,
+    pub(super) insts: Vec<InstData>,
+    /// The pool of words, and beside it what each word is.
+    pub(super) words: Vec<u32>,
+    pub(super) slots: Vec<Slot>,
+    pub(super) ids: IdMap<IdData>,
+    /// The first lists are the sections, in order.
+    pub(super) inst_layout: Layout<Place>,
+    /// Line instructions that nothing follows.
+    pub(super) last_lines: u32,
+    pub(super) blocks: Vec<BlockData>,
+    /// List number N holds the blocks of function number N.
+    pub(super) block_layout: Layout<Func>,
+    pub(super) funcs: Vec<FuncData>,
+    pub(super) func_order: Vec<Func>,
+    /// Types and constants by a hash of their words, each group in module order.
+    pub(super) declarations: FxHashMap<u64, SmallVec<[Inst; 2]>>,
+    pub(super) preamble: Preamble,
+    pub(super) size: usize,
+    pub(super) inlined_size: i128,
+    pub(super) journal: Vec<Inst>,
+}
+
+impl Module {
+    /// A module with no instructions.
+    pub(super) fn empty(header: [u32; 5], words: usize) -> Module {
+        let insts = words / 3;
+        let mut inst_layout = Layout::with_capacity(insts);
+        for section in Section::ALL {
+            inst_layout.new_list(Place::Section(section));
+        }
+        Module {
+            header,
+            big_endian: false,
+            insts: Vec::with_capacity(insts),
+            words: Vec::with_capacity(words),
+            slots: Vec::with_capacity(words),
+            ids: IdMap::default(),
+            inst_layout,
+            last_lines: 0,
+            blocks: Vec::new(),
+            block_layout: Layout::with_capacity(0),
+            funcs: Vec::new(),
+            func_order: Vec::new(),
+            declarations: FxHashMap::default(),
+            preamble: Preamble::default(),
+            size: 0,
+            inlined_size: 0,
+            journal: Vec::with_capacity(insts),
+        }
+    }
+
+    pub(crate) fn version(&self) -> Version {
+        let [_, minor, major, _] = self.header[1].to_le_bytes();
+        Version(major, minor)
+    }
+
+    /// One more than the highest id that the module may use.
+    pub(crate) fn bound(&self) -> u32 {
+        self.header[3]
+    }
+
+    /// The number of instructions, less line instructions.
+    pub(crate) fn size(&self) -> usize {
+        self.size
+    }
+
+    /// Every instruction that was ever made or given a new opcode, oldest first. Some have been removed since.
+    pub(crate) fn journal(&self) -> &[Inst] {
+        &self.journal
+    }
+
+    pub(crate) fn section(&self, section: Section) -> impl Iterator<Item = Inst> + Clone {
+        self.list(section as u32)
+    }
+
+    pub(super) fn list(&self, list: u32) -> impl Iterator<Item = Inst> + Clone {
+        self.inst_layout.iter(list).map(Inst)
+    }
+
+    pub(super) fn place(&self, inst: Inst) -> Option<Place> {
+        self.inst_layout.owner_of(inst.0)
+    }
+
+    /// False once the instruction has been removed.
+    pub(crate) fn contains(&self, inst: Inst) -> bool {
+        self.inst_layout.list_of(inst.0).is_some()
+    }
+
+    /// The opcode, or OpNop if the grammar does not know it.
+    pub(crate) fn op(&self, inst: Inst) -> Op {
+        self.insts[inst.index()].op
+    }
+
+    pub(crate) fn opcode(&self, inst: Inst) -> u32 {
+        self.insts[inst.index()].opcode.into()
+    }
+
+    /// Whether the grammar lacks the opcode or cannot say which operands are ids. Nothing may move across such an
+    /// instruction, copy it, or delete or renumber an id that it might name.
+    pub(crate) fn is_opaque(&self, inst: Inst) -> bool {
+        self.insts[inst.index()].opaque
+    }
+
+    /// The result id, or [`Id::NONE`].
+    pub(crate) fn result(&self, inst: Inst) -> Id {
+        self.insts[inst.index()].result
+    }
+
+    /// The result type, or [`Id::NONE`].
+    pub(crate) fn result_type(&self, inst: Inst) -> Id {
+        Id(self.words[self.insts[inst.index()].start as usize])
+    }
+
+    pub(super) fn operand_range(&self, inst: Inst) -> std::ops::Range<usize> {
+        let data = &self.insts[inst.index()];
+        let first = data.start as usize + 1;
+        first..first + usize::from(data.len)
+    }
+
+    /// The words after the result type and result id. There are at least as many as the grammar requires.
+    pub(crate) fn operands(&self, inst: Inst) -> &[u32] {
+        &self.words[self.operand_range(inst)]
+    }
+
+    /// Operand word number `index` as an id, or [`Id::NONE`] if there is no such word.
+    pub(crate) fn operand(&self, inst: Inst, index: usize) -> Id {
+        self.operands(inst).get(index).map_or(Id::NONE, Id::from)
+    }
+
+    /// What each operand word is.
+    pub(crate) fn classes(&self, inst: Inst) -> impl Iterator<Item = Word> + Clone {
+        self.slots[self.operand_range(inst)].iter().map(|slot| slot.class)
+    }
+
+    /// The operands that are ids, each with its index.
+    pub(crate) fn id_operands(&self, inst: Inst) -> impl Iterator<Item = (usize, Id)> + Clone {
+        let words = self.classes(inst).zip(self.operands(inst)).enumerate();
+        words.filter(|(_, (class, _))| *class == Word::Id).map(|(index, (_, word))| (index, word.into()))
+    }
+
+    /// The instruction that defines `id`.
+    pub(crate) fn def(&self, id: Id) -> Option<Inst> {
+        self.ids.get(id).def
+    }
+
+    /// The opcode that defines `id`.
+    pub(crate) fn def_op(&self, id: Id) -> Option<Op> {
+        self.def(id).map(|inst| self.op(inst))
+    }
+
+    /// The type of the value `id`. Types, labels, functions and undefined ids are not values.
+    pub(crate) fn type_of(&self, id: Id) -> Option<Id> {
+        let inst = self.def(id).filter(|&inst| self.op(inst) != Op::Function)?;
+        Some(self.result_type(inst)).filter(|ty| ty.is_some())
+    }
+
+    /// The next instruction of the same block, parameter list or section.
+    pub(crate) fn next(&self, inst: Inst) -> Option<Inst> {
+        self.inst_layout.next(inst.0).map(Inst)
+    }
+
+    /// The previous instruction of the same block, parameter list or section; never a label.
+    pub(crate) fn prev(&self, inst: Inst) -> Option<Inst> {
+        self.inst_layout.prev(inst.0).map(Inst)
+    }
+
+    /// Sorts the instructions of one block or section.
+    pub(crate) fn inst_order(&self, inst: Inst) -> u64 {
+        self.inst_layout.key(inst.0)
+    }
+
+    /// The line and scope instructions written before `inst`. No block or section lists them.
+    pub(crate) fn lines(&self, inst: Inst) -> impl Iterator<Item = Inst> {
+        let list = self.insts[inst.index()].lines;
+        let first = if list == 0 { None } else { self.inst_layout.first(list).map(Inst) };
+        std::iter::successors(first, |&line| self.next(line))
+    }
+
+    /// Whether `inst` is a type, constant, variable or other declaration of the globals section.
+    pub(crate) fn is_global(&self, inst: Inst) -> bool {
+        self.place(inst) == Some(Place::Section(Section::Globals))
+    }
+}

@@ -1,0 +1,51 @@
+//! Classes of opcodes.
+
+use spirv::Op;
+
+pub(crate) fn is_terminator(op: Op) -> bool {
+    is_branch(op) || is_return(op) || is_abort(op)
+}
+
+pub(crate) fn is_branch(op: Op) -> bool {
+    matches!(op, Op::Branch | Op::BranchConditional | Op::Switch)
+}
+
+pub(crate) fn is_return(op: Op) -> bool {
+    matches!(op, Op::Return | Op::ReturnValue)
+}
+
+/// A terminator that neither branches nor returns.
+pub(crate) fn is_abort(op: Op) -> bool {
+    use Op::*;
+    matches!(op, Kill | Unreachable | TerminateInvocation | TerminateRayKHR | IgnoreIntersectionKHR | EmitMeshTasksEXT)
+}
+
+pub(crate) fn is_merge(op: Op) -> bool {
+    matches!(op, Op::SelectionMerge | Op::LoopMerge)
+}
+
+/// An access chain whose first operand is the base and whose others are all indices into it.
+pub(crate) fn is_access_chain(op: Op) -> bool {
+    matches!(op, Op::AccessChain | Op::InBoundsAccessChain)
+}
+
+/// A constant that specialization cannot change by itself. A composite may still hold one that it can.
+pub(crate) fn is_fixed_constant(op: Op) -> bool {
+    matches!(op, Op::Constant | Op::ConstantTrue | Op::ConstantFalse | Op::ConstantComposite | Op::ConstantNull)
+}
+
+/// The result depends on the operands alone, and nothing else happens. Some of these are undefined for some
+/// operands, so it does not follow that they may run on new paths.
+#[rustfmt::skip]
+pub(crate) fn is_pure(op: Op) -> bool {
+    use Op::*;
+    let within = |first: Op, last: Op| (first..=last).contains(&op);
+    matches!(op, Undef | AccessChain | InBoundsAccessChain | ArrayLength | Phi | Bitcast)
+        || matches!(op, SatConvertSToU | SatConvertUToS)
+        || within(VectorExtractDynamic, Transpose)
+        || within(ConvertFToU, QuantizeToF16)
+        || within(SNegate, SMulExtended)
+        || within(Any, FUnordGreaterThanEqual)
+        || within(ShiftRightLogical, BitCount)
+        || within(CopyLogical, PtrNotEqual)
+}

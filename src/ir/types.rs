@@ -1,0 +1,306 @@
+//! Types: what an id declares, what a type holds, and finding one by its operands.
+
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
+
+use super::{Capability, Decoration, Id, Inst, Module, Op, StorageClass};
+
+/// What a type declaration says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Type<'a> {
+    Void,
+    Bool,
+    Int {
+        width: u32,
+        signed: bool,
+    },
+    /// An IEEE float. Other encodings are [`Type::Other`].
+    Float {
+        width: u32,
+    },
+    Vector {
+        component: Id,
+        count: u32,
+    },
+    Matrix {
+        column: Id,
+        count: u32,
+    },
+    /// `length` is `None` if specialization can change it or it exceeds 32 bits.
+    Array {
+        element: Id,
+        length: Option<u32>,
+    },
+    RuntimeArray {
+        element: Id,
+    },
+    Struct {
+        members: &'a [u32],
+    },
+    Pointer {
+        class: StorageClass,
+        pointee: Id,
+    },
+    Function {
+        returns: Id,
+        parameters: &'a [u32],
+    },
+    /// Images, samplers and every other type.
+    Other(Op),
+    NotAType,
+}
+
+bitflags::bitflags! {
+    /// What makes a type, or anything nested in it, more than plain data.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub(crate) struct Holds: u8 {
+        /// An image, a sampler, void, or any other type that is neither data nor a pointer.
+        const OPAQUE = 1;
+        const POINTER = 1 << 1;
+        const RUNTIME_ARRAY = 1 << 2;
+        /// An array whose length specialization can change.
+        const UNKNOWN_LENGTH = 1 << 3;
+        /// A Block or BufferBlock struct.
+        const BLOCK = 1 << 4;
+        /// An offset, a stride or a matrix order.
+        const LAYOUT = 1 << 5;
+        const BUILT_IN = 1 << 6;
+        /// An 8- or 16-bit number that the module may store but not compute with.
+        const STORAGE_ONLY = 1 << 7;
+    }
+}
+
+/// Worked out once, when a type is declared, so that no query walks nested types.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Summary {
+    holds: Holds,
+    /// 0 if the id is not a type.
+    depth: u16,
+    scalars: u32,
+}
+
+fn declaration_key(op: Op, ty: Id, operands: &[u32]) -> u64 {
+    FxBuildHasher.hash_one((op, ty, operands))
+}
+
+impl Module {
+    /// What the type `id` is.
+    pub(crate) fn ty(&self, id: Id) -> Type<'_> {
+        let Some(inst) = self.def(id) else { return Type::NotAType };
+        match (self.op(inst), self.operands(inst)) {
+            (Op::TypeVoid, _) => Type::Void,
+            (Op::TypeBool, _) => Type::Bool,
+            (Op::TypeInt, &[width, signed]) => Type::Int { width, signed: signed != 0 },
+            (Op::TypeFloat, &[width]) => Type::Float { width },
+            (Op::TypeVector, &[component, count]) => Type::Vector { component: Id(component), count },
+            (Op::TypeMatrix, &[column, count]) => Type::Matrix { column: Id(column), count },
+            (Op::TypeArray, &[element, length]) => {
+                let length = self.constant_bits(Id(length)).and_then(|bits| bits.try_into().ok());
+                Type::Array { element: Id(element), length }
+            }
+            (Op::TypeRuntimeArray, &[element]) => Type::RuntimeArray { element: Id(element) },
+            (Op::TypeStruct, members) => Type::Struct { members },
+            (Op::TypePointer, &[class, pointee]) => StorageClass::from_u32(class)
+                .map_or(Type::Other(Op::TypePointer), |class| Type::Pointer { class, pointee: Id(pointee) }),
+            (Op::TypeFunction, [returns, parameters @ ..]) => Type::Function { returns: returns.into(), parameters },
+            (op, _) if self.is_type(id) => Type::Other(op),
+            _ => Type::NotAType,
+        }
+    }
+
+    /// What the type of the value `id` is.
+    pub(crate) fn value_type(&self, id: Id) -> Type<'_> {
+        self.type_of(id).map_or(Type::NotAType, |ty| self.ty(ty))
+    }
+
+    pub(crate) fn is_type(&self, id: Id) -> bool {
+        self.ids.get(id).summary.depth > 0
+    }
+
+    /// The storage class and pointee type of the pointer *value* `id`.
+    pub(crate) fn pointer(&self, id: Id) -> Option<(StorageClass, Id)> {
+        match self.value_type(id) {
+            Type::Pointer { class, pointee } => Some((class, pointee)),
+            _ => None,
+        }
+    }
+
+    /// A vector type's component type and count; for any other type, itself and 1.
+    pub(crate) fn lanes(&self, ty: Id) -> (Id, u32) {
+        match self.ty(ty) {
+            Type::Vector { component, count } => (component, count),
+            _ => (ty, 1),
+        }
+    }
+
+    /// Whether `ty` is a vector, matrix, sized array or struct.
+    pub(crate) fn is_composite(&self, ty: Id) -> bool {
+        matches!(self.def_op(ty), Some(Op::TypeVector | Op::TypeMatrix | Op::TypeArray | Op::TypeStruct))
+    }
+
+    /// How many elements the composite type `ty` has, if that is known.
+    pub(crate) fn element_count(&self, ty: Id) -> Option<u32> {
+        match self.ty(ty) {
+            Type::Vector { count, .. } | Type::Matrix { count, .. } => Some(count),
+            Type::Array { length, .. } => length,
+            Type::Struct { members } => Some(members.len() as u32),
+            _ => None,
+        }
+    }
+
+    /// The type of element number `index` of `ty`, if that is known to exist.
+    pub(crate) fn element_type(&self, ty: Id, index: u32) -> Option<Id> {
+        let inst = self.def(ty).filter(|_| self.element_count(ty).is_some_and(|count| index < count))?;
+        Some(self.operand(inst, if self.op(inst) == Op::TypeStruct { index as usize } else { 0 }))
+    }
+
+    /// The type that a path of literal indices leads to.
+    pub(crate) fn walk_type(&self, ty: Id, indices: &[u32]) -> Option<Id> {
+        indices.iter().try_fold(ty, |ty, &index| self.element_type(ty, index))
+    }
+
+    pub(crate) fn holds(&self, ty: Id) -> Holds {
+        if self.is_type(ty) { self.ids.get(ty).summary.holds } else { Holds::OPAQUE }
+    }
+
+    /// Whether `ty` is made of booleans and numbers alone, with no Block struct: a constant could have it.
+    /// It may still have a layout, built-in members, storage-only numbers or an unknown length.
+    pub(crate) fn is_data(&self, ty: Id) -> bool {
+        !self.holds(ty).intersects(Holds::OPAQUE | Holds::POINTER | Holds::RUNTIME_ARRAY | Holds::BLOCK)
+    }
+
+    /// Whether a value of `ty` may be a constant, pass through a phi and live in a new variable, under any rules.
+    pub(crate) fn is_plain_data(&self, ty: Id) -> bool {
+        self.holds(ty).is_empty()
+    }
+
+    /// The number of scalars in a value of `ty`, saturating; an array of unknown length counts one element.
+    pub(crate) fn scalar_count(&self, ty: Id) -> u32 {
+        self.ids.get(ty).summary.scalars
+    }
+
+    /// 1 for a type with no elements, and one more than its deepest element for a composite.
+    pub(crate) fn type_depth(&self, ty: Id) -> u32 {
+        self.ids.get(ty).summary.depth.into()
+    }
+
+    /// Whether the types are the same, or integers or integer vectors that differ in signedness alone.
+    pub(crate) fn same_but_for_sign(&self, a: Id, b: Id) -> bool {
+        let shape = |ty| match (self.ty(self.lanes(ty).0), self.lanes(ty).1) {
+            (Type::Int { width, .. }, count) => Some((width, count)),
+            _ => None,
+        };
+        a == b || shape(a).is_some() && shape(a) == shape(b)
+    }
+
+    /// The types, constants or global OpUndef with exactly these words, in module order. A type has no result type:
+    /// pass [`Id::NONE`].
+    pub(crate) fn declared<'a>(
+        &'a self,
+        op: Op,
+        ty: Id,
+        operands: &'a [u32],
+    ) -> impl DoubleEndedIterator<Item = Id> + 'a {
+        let group = self.declarations.get(&declaration_key(op, ty, operands)).map_or(&[][..], |group| group);
+        group
+            .iter()
+            .filter(move |&&inst| {
+                self.op(inst) == op && self.result_type(inst) == ty && self.operands(inst) == operands
+            })
+            .map(|&inst| self.result(inst))
+    }
+
+    /// The first type with this opcode and these operands, whatever its decorations.
+    pub(crate) fn find_type(&self, op: Op, operands: &[u32]) -> Option<Id> {
+        self.declared(op, Id::NONE, operands).next()
+    }
+
+    pub(crate) fn find_bool_type(&self) -> Option<Id> {
+        self.find_type(Op::TypeBool, &[])
+    }
+
+    pub(crate) fn find_int_type(&self, width: u32, signed: bool) -> Option<Id> {
+        self.find_type(Op::TypeInt, &[width, signed.into()])
+    }
+
+    pub(crate) fn find_vector_type(&self, component: Id, count: u32) -> Option<Id> {
+        self.find_type(Op::TypeVector, &[component.0, count])
+    }
+
+    pub(crate) fn find_pointer_type(&self, class: StorageClass, pointee: Id) -> Option<Id> {
+        self.find_type(Op::TypePointer, &[class as u32, pointee.0])
+    }
+
+    fn key_of(&self, inst: Inst) -> Option<u64> {
+        let op = self.op(inst);
+        (op.is_type() || op.is_constant() || op == Op::Undef)
+            .then(|| declaration_key(op, self.result_type(inst), self.operands(inst)))
+    }
+
+    pub(super) fn index_declaration(&mut self, inst: Inst) {
+        if let Some(key) = self.key_of(inst) {
+            let (layout, group) = (&self.inst_layout, self.declarations.entry(key).or_default());
+            group.insert(group.partition_point(|other| layout.key(other.0) < layout.key(inst.0)), inst);
+        }
+        let id = self.result(inst);
+        if id.is_some() && (self.op(inst).is_type() || self.op(inst) == Op::Nop && !self.result_type(inst).is_some()) {
+            self.ids.get_mut(id).summary = self.summarize(id);
+        }
+    }
+
+    pub(super) fn unindex_declaration(&mut self, inst: Inst) {
+        if let Some(group) = self.key_of(inst).and_then(|key| self.declarations.get_mut(&key)) {
+            group.retain(|other| *other != inst);
+        }
+        self.ids.get_mut(self.result(inst)).summary = Summary::default();
+    }
+
+    fn summarize(&self, id: Id) -> Summary {
+        let leaf = |holds| Summary { holds, depth: 1, scalars: 1 };
+        let narrow = |capability| if self.has_capability(capability) { Holds::empty() } else { Holds::STORAGE_ONLY };
+        let repeat = |element: Id, count: u32, holds: Holds| {
+            // Only a pointer may be named before it is declared.
+            let inner = if self.is_type(element) { self.ids.get(element).summary } else { leaf(Holds::POINTER) };
+            Summary {
+                holds: inner.holds | holds,
+                depth: inner.depth.saturating_add(1),
+                scalars: inner.scalars.saturating_mul(count),
+            }
+        };
+        let mut summary = match self.ty(id) {
+            Type::Int { width: 8, .. } => leaf(narrow(Capability::Int8)),
+            Type::Int { width: 16, .. } => leaf(narrow(Capability::Int16)),
+            Type::Float { width: 16 } => leaf(narrow(Capability::Float16)),
+            Type::Bool | Type::Int { width: 32 | 64, .. } | Type::Float { width: 32 | 64 } => leaf(Holds::empty()),
+            Type::Vector { component: element, count } | Type::Matrix { column: element, count } => {
+                repeat(element, count, Holds::empty())
+            }
+            Type::Array { element, length: Some(length) } => repeat(element, length, Holds::empty()),
+            Type::Array { element, length: None } => repeat(element, 1, Holds::UNKNOWN_LENGTH),
+            Type::RuntimeArray { element } => repeat(element, 1, Holds::RUNTIME_ARRAY),
+            Type::Struct { members } => members.iter().map(|member| repeat(member.into(), 1, Holds::empty())).fold(
+                Summary { scalars: 0, ..leaf(Holds::empty()) },
+                |all, member| Summary {
+                    holds: all.holds | member.holds,
+                    depth: all.depth.max(member.depth),
+                    scalars: all.scalars.saturating_add(member.scalars),
+                },
+            ),
+            Type::Pointer { .. } => leaf(Holds::POINTER),
+            _ => leaf(Holds::OPAQUE),
+        };
+        for found in self.decorations(id) {
+            use Decoration::*;
+            summary.holds |= match Decoration::from_u32(found.number) {
+                Some(Block | BufferBlock) => Holds::BLOCK,
+                Some(Offset | ArrayStride | MatrixStride | RowMajor | ColMajor | OffsetIdEXT | ArrayStrideIdEXT) => {
+                    Holds::LAYOUT
+                }
+                Some(BuiltIn) => Holds::BUILT_IN,
+                _ => Holds::empty(),
+            };
+        }
+        summary
+    }
+}
