@@ -1,4 +1,5 @@
 //! Rewrites SPIR-V shaders into variants that must behave the same.
 
+mod analysis;
 mod ir;
 mod proto;

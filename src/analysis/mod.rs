@@ -1,0 +1,3 @@
+//! Conservative answers about what a module may do.
+
+pub(crate) mod pointers;
