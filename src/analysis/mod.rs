@@ -1,3 +1,6 @@
 //! Conservative answers about what a module may do.
 
+pub(crate) mod convergence;
 pub(crate) mod pointers;
+pub(crate) mod promises;
+pub(crate) mod stages;

@@ -27,6 +27,7 @@ mod module;
 pub(crate) mod opcodes;
 mod preamble;
 mod read;
+mod signature;
 mod types;
 mod write;
 
@@ -39,6 +40,8 @@ pub(crate) use editor::{Editor, NO_OPERANDS, Pos};
 pub(crate) use handles::{Block, Func, Id, Inst};
 pub(crate) use id_map::IdMap;
 pub(crate) use module::{MAX_BOUND, Module, Section, Version};
+pub(crate) use preamble::EntryPoint;
 pub(crate) use read::{ReadError, check_words};
+pub(crate) use signature::MAX_PARAMETERS;
 pub(crate) use spirv::{Capability, Decoration, ExecutionModel, Op, StorageClass};
 pub(crate) use types::{Holds, Type};

@@ -1,0 +1,48 @@
+//! Instructions whose effect depends on which invocations run them together.
+
+use std::sync::LazyLock;
+
+use rspirv::grammar::INSTRUCTION_TABLE;
+use rustc_hash::FxHashSet;
+
+use super::stages::{interpolates, takes_derivatives};
+use crate::ir::grammar::ExtSet;
+use crate::ir::{Capability, Func, Inst, Module, Op, opcodes};
+
+/// Extensions keep adding to these families, so they are found by name.
+static COLLECTIVE: LazyLock<FxHashSet<u32>> = LazyLock::new(|| {
+    const WORDS: [&str; 8] =
+        ["Group", "Subgroup", "ControlBarrier", "NamedBarrier", "Interlock", "Cooperative", "Mesh", "Footprint"];
+    let entries = INSTRUCTION_TABLE.iter().filter(|entry| WORDS.iter().any(|word| entry.opname.contains(word)));
+    entries.map(|entry| entry.opcode as u32).collect()
+});
+
+/// Whether the opcode is a derivative, implicit-LOD sampling, a subgroup operation, a control barrier, an interlock,
+/// a cooperative operation or a mesh shader's collective call.
+pub(crate) fn is_convergent_op(op: Op) -> bool {
+    takes_derivatives(op) || op >= Op::ControlBarrier && !opcodes::is_pure(op) && COLLECTIVE.contains(&(op as u32))
+}
+
+fn is_convergent_itself(m: &Module, inst: Inst) -> bool {
+    is_convergent_op(m.op(inst))
+        || m.is_opaque(inst)
+        || interpolates(m, inst)
+        || matches!(m.ext_inst(inst), Some((ExtSet::Amd, _)))
+}
+
+/// Whether `inst` may depend on which invocations run it together, or calls code that may.
+pub(crate) fn is_convergent(m: &Module, inst: Inst) -> bool {
+    m.callee(inst).map_or_else(|| is_convergent_itself(m, inst), |callee| has_convergent_code(m, callee))
+}
+
+/// Whether `func`, or anything that it calls, has a convergent instruction.
+pub(crate) fn has_convergent_code(m: &Module, func: Func) -> bool {
+    // A function keeps no list of its extended instructions, and few modules can have convergent ones.
+    let read_all = m.has_capability(Capability::InterpolationFunction) || m.import_of(ExtSet::Amd).is_some();
+    m.call_tree(func).into_iter().any(|func| {
+        m.has_opaque_code(func)
+            || m.entry_block(func).is_none()
+            || m.notable(func).iter().any(|&inst| is_convergent_op(m.op(inst)))
+            || read_all && m.func_body(func).any(|inst| is_convergent_itself(m, inst))
+    })
+}
