@@ -1,6 +1,9 @@
 //! Conservative answers about what a module may do.
 
 pub(crate) mod convergence;
+pub(crate) mod operands;
 pub(crate) mod pointers;
 pub(crate) mod promises;
+pub(crate) mod risky;
 pub(crate) mod stages;
+pub(crate) mod undefined;

@@ -1,0 +1,130 @@
+//! Proves that a value is never undefined.
+//!
+//! An undefined value may differ at each use and taints all that is computed from it. The proof is a search over
+//! goals, each of which holds if those that it raises do. A goal that is met again counts as holding, which is an
+//! induction over the steps of a run. The search gives up when its budget is spent.
+//!
+//! The module is taken to be free of undefined behaviour, and what the pipeline supplies to be defined.
+
+mod memory;
+mod operations;
+
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
+
+use crate::ir::{Decoration, Func, Id, Inst, Module, Op};
+use memory::Path;
+
+/// How many goals, uses and blocks one search may look at.
+const BUDGET: usize = 400;
+
+/// Whether `id` is proven to be a defined value each time that it is computed.
+///
+/// A parameter is judged by the calls that exist, so a new call in live code must pass defined values.
+pub(crate) fn is_defined(m: &Module, id: Id) -> bool {
+    matches!(m.def_op(id), Some(Op::Constant | Op::ConstantTrue | Op::ConstantFalse | Op::ConstantNull))
+        || Search::new(m).prove(|search| search.value(id))
+}
+
+/// Whether a load of `pointer` directly before `at` is proven to give a defined value.
+pub(crate) fn is_pointee_defined(m: &Module, pointer: Id, at: Inst) -> bool {
+    Search::new(m).prove(|search| search.contents(pointer, &[], at))
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Goal {
+    Value(Id),
+    /// Whatever is written to this part of the pointee, through the pointer or one derived from it, is defined.
+    Writes(Id, Path),
+    /// [`Goal::Writes`] holds for a variable or parameter, and for all that a parameter may stand for.
+    Origins(Id, Path),
+    /// This part of a variable or parameter has been written on every path to the instruction.
+    Filled(Id, Path, Inst),
+}
+
+/// Its methods return `None` where the proof fails.
+struct Search<'a> {
+    m: &'a Module,
+    budget: usize,
+    seen: FxHashSet<Goal>,
+    pending: SmallVec<[Goal; 16]>,
+}
+
+fn require(condition: bool) -> Option<()> {
+    condition.then_some(())
+}
+
+impl<'a> Search<'a> {
+    fn new(m: &'a Module) -> Search<'a> {
+        Search { m, budget: BUDGET, seen: FxHashSet::default(), pending: SmallVec::new() }
+    }
+
+    fn prove(mut self, start: impl FnOnce(&mut Self) -> Option<()>) -> bool {
+        start(&mut self).and_then(|()| self.finish()).is_some()
+    }
+
+    fn finish(&mut self) -> Option<()> {
+        while let Some(goal) = self.pending.pop() {
+            match goal {
+                Goal::Value(id) => self.value(id),
+                Goal::Writes(pointer, path) => self.writes(pointer, &path),
+                Goal::Origins(root, path) => self.origins(root, path),
+                Goal::Filled(root, path, at) => self.filled(root, &path, at),
+            }?;
+        }
+        Some(())
+    }
+
+    fn spend(&mut self) -> Option<()> {
+        self.budget = self.budget.checked_sub(1)?;
+        Some(())
+    }
+
+    fn raise(&mut self, goal: Goal) -> Option<()> {
+        if !matches!(goal, Goal::Value(id) if self.m.def_op(id) == Some(Op::Constant)) && self.seen.insert(goal.clone())
+        {
+            self.pending.push(goal);
+        }
+        self.spend()
+    }
+
+    fn raise_values(&mut self, ids: impl IntoIterator<Item = Id>) -> Option<()> {
+        ids.into_iter().try_for_each(|id| self.raise(Goal::Value(id)))
+    }
+
+    fn value(&mut self, id: Id) -> Option<()> {
+        let m = self.m;
+        let inst = m.def(id).filter(|&inst| !m.is_opaque(inst))?;
+        match m.op(inst) {
+            Op::Variable | Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse => Some(()),
+            Op::Load => self.contents(m.operand(inst, 0), &[], inst),
+            Op::Phi => {
+                let may_be_taken = |from| m.block(from).is_some_and(|from| m.is_reachable(from));
+                self.raise_values(m.phi_pairs(inst).filter(|&(_, from)| may_be_taken(from)).map(|(value, _)| value))
+            }
+            Op::FunctionParameter => self.raise_values(arguments(m, inst)?.map(|(argument, _)| argument)),
+            Op::FunctionCall => self.returns(m.callee(inst)?),
+            _ => {
+                require(operations::keeps_defined(m, inst))?;
+                self.raise_values(operations::inputs(m, inst))
+            }
+        }
+    }
+
+    fn returns(&mut self, func: Func) -> Option<()> {
+        let m = self.m;
+        m.entry_block(func)?;
+        m.notable(func).iter().try_for_each(|&inst| match m.op(inst) {
+            Op::ReturnValue => self.raise(Goal::Value(m.operand(inst, 0))),
+            _ => self.spend(),
+        })
+    }
+}
+
+/// What each call passes for `parameter`, and the call; or `None` if the function can be called from outside.
+fn arguments(m: &Module, parameter: Inst) -> Option<impl Iterator<Item = (Id, Inst)>> {
+    let func = m.func_of(parameter)?;
+    require(!m.has_decoration(m.func_id(func), Decoration::LinkageAttributes) && !m.is_entry_point(func))?;
+    let position = m.parameters(func).position(|other| other == parameter)?;
+    Some(m.calls_to(func).map(move |call| (m.operand(call, position + 1), call)))
+}
