@@ -1,0 +1,89 @@
+//! Runs a program that may hang, and may have started others.
+
+use std::io;
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
+
+use wait_timeout::ChildExt;
+
+use super::interrupt;
+
+/// How soon a request to stop is noticed. A child's exit is noticed at once.
+const POLL: Duration = Duration::from_millis(50);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Ending {
+    /// It exited, or died of a signal that we did not send.
+    Exited(ExitStatus),
+    TimedOut,
+    /// We were asked to stop: see [`interrupt`].
+    Interrupted,
+}
+
+/// Runs `command` in a process group of its own, and kills that whole group at `timeout` or on an interrupt.
+///
+/// The group does not get the terminal's Ctrl-C, so call [`interrupt::watch`] first. Nothing reads the child's output
+/// meanwhile: send it to a file or discard it, never to a pipe. An error means that the program could not be run.
+pub(crate) fn run(command: &mut Command, timeout: Duration) -> io::Result<Ending> {
+    if interrupt::requested() {
+        return Ok(Ending::Interrupted);
+    }
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(command, 0);
+    let mut child = command.stdin(Stdio::null()).spawn()?;
+    let started = Instant::now();
+    let ending = loop {
+        let left = timeout.saturating_sub(started.elapsed());
+        if let Some(status) = child.wait_timeout(left.min(POLL))? {
+            return Ok(Ending::Exited(status));
+        } else if interrupt::requested() {
+            break Ending::Interrupted;
+        } else if left <= POLL {
+            break Ending::TimedOut;
+        }
+    };
+    kill_group(&mut child)?;
+    child.wait()?;
+    Ok(ending)
+}
+
+/// The child has not been reaped, so its id still names its group and no other.
+#[cfg(unix)]
+fn kill_group(child: &mut Child) -> io::Result<()> {
+    use rustix::process::{Pid, Signal, kill_process_group};
+    let group = kill_process_group(Pid::from_child(child), Signal::KILL);
+    // The child itself may have left the group.
+    child.kill().or(group.map_err(io::Error::from))
+}
+
+#[cfg(not(unix))]
+fn kill_group(child: &mut Child) -> io::Result<()> {
+    child.kill()
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reports_the_exit_status() {
+        let ending = run(Command::new("sh").args(["-c", "exit 3"]), Duration::MAX).unwrap();
+        assert!(matches!(ending, Ending::Exited(status) if status.code() == Some(3)));
+    }
+
+    #[test]
+    fn a_timeout_ends_grandchildren_too() {
+        let (mut reader, writer) = io::pipe().unwrap();
+        let mut command = Command::new("sh");
+        command.args(["-c", "(sleep 20; echo survived) & wait"]).stdout(writer);
+        assert_eq!(run(&mut command, Duration::from_millis(200)).unwrap(), Ending::TimedOut);
+        drop(command);
+        assert_eq!(io::read_to_string(&mut reader).unwrap(), "");
+    }
+
+    #[test]
+    fn a_missing_program_is_an_error() {
+        let error = run(&mut Command::new("./no such program"), Duration::MAX).unwrap_err();
+        assert_eq!(error.kind(), io::ErrorKind::NotFound);
+    }
+}

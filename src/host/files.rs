@@ -1,0 +1,119 @@
+//! Reads files with errors that name them, and writes files whole or not at all.
+
+use std::fs::{self, File};
+use std::io::{Read, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use tempfile::NamedTempFile;
+
+/// No module, sequence or list comes near this size. It stops a wrong path from filling the memory.
+const MAX_BYTES: u64 = 256 << 20;
+
+pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
+    let read = || {
+        let file = File::open(path)?;
+        let expected = file.metadata()?.len();
+        let too_big = || format!("it is larger than the limit of {} MiB", MAX_BYTES >> 20);
+        ensure!(expected <= MAX_BYTES, too_big());
+        let mut bytes = Vec::with_capacity(expected as usize);
+        // A pipe reports no length.
+        ensure!(file.take(MAX_BYTES + 1).read_to_end(&mut bytes)? as u64 <= MAX_BYTES, too_big());
+        Ok(bytes)
+    };
+    read().with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// Reads UTF-8, or whatever a byte-order mark announces.
+pub(crate) fn read_text(path: &Path) -> Result<String> {
+    let bytes = read(path)?;
+    let (text, encoding, malformed) = encoding_rs::UTF_8.decode(&bytes);
+    ensure!(!malformed, "cannot read {}: it is not {} text", path.display(), encoding.name());
+    Ok(text.into_owned())
+}
+
+/// The `.spv` files in `folder` and below it, in order of name.
+pub(crate) fn modules_in(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut found = Vec::new();
+    for entry in walkdir::WalkDir::new(folder).sort_by_file_name() {
+        let entry = entry.with_context(|| format!("cannot read {}", folder.display()))?;
+        if !entry.file_type().is_dir() && entry.path().extension().is_some_and(|it| it.eq_ignore_ascii_case("spv")) {
+            found.push(entry.into_path());
+        }
+    }
+    Ok(found)
+}
+
+pub(crate) fn create_folder(path: &Path) -> Result<()> {
+    fs::create_dir_all(path).with_context(|| format!("cannot create the folder {}", path.display()))
+}
+
+/// Replaces `path` in one step: a reader, a full disk or a kill finds the old contents or the new.
+pub(crate) fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    write_together(&[(path, bytes)])
+}
+
+/// As [`write`], but replaces none of the files until all of them are on disk.
+pub(crate) fn write_together(files: &[(&Path, &[u8])]) -> Result<()> {
+    let failed = |path: &Path| format!("cannot write {}", path.display());
+    let staged: Result<Vec<_>> =
+        files.iter().map(|&(path, bytes)| stage(path, bytes).with_context(|| failed(path))).collect();
+    for (file, target) in staged? {
+        file.persist(&target).map_err(|error| error.error).with_context(|| failed(&target))?;
+    }
+    Ok(())
+}
+
+/// Writes a temporary file beside the one that `path` leads to, and returns both.
+fn stage(path: &Path, bytes: &[u8]) -> Result<(NamedTempFile, PathBuf)> {
+    let target = if path.is_symlink() { fs::canonicalize(path)? } else { path.to_owned() };
+    if let Ok(existing) = fs::metadata(&target) {
+        ensure!(!existing.is_dir(), "it is a folder");
+        ensure!(existing.is_file(), "it is not a regular file");
+    }
+    // Opened here, so that the file gets the usual permissions and errors do not mention its temporary name.
+    let mut file = tempfile::Builder::new()
+        .prefix(".spirv-fuzz-")
+        .make_in(target.parent().context("it is a folder")?, |name| File::create_new(name))?;
+    file.as_file_mut().write_all(bytes)?;
+    Ok((file, target))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn one_failure_leaves_every_file_as_it_was() {
+        let folder = tempfile::tempdir().unwrap();
+        let (kept, impossible) = (folder.path().join("kept"), folder.path().join("missing/file"));
+        write(&kept, b"old").unwrap();
+        let error = write_together(&[(&kept, b"new"), (&impossible, b"new")]).unwrap_err();
+        assert_eq!(error.to_string(), format!("cannot write {}", impossible.display()));
+        assert_eq!(read(&kept).unwrap(), b"old");
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+    }
+
+    #[test]
+    fn a_byte_order_mark_is_not_part_of_the_text() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("text");
+        for saved in [&b"\xEF\xBB\xBF{}"[..], b"\xFF\xFE{\0}\0", b"{}"] {
+            write(&path, saved).unwrap();
+            assert_eq!(read_text(&path).unwrap(), "{}");
+        }
+        write(&path, b"caf\xE9").unwrap();
+        assert!(read_text(&path).unwrap_err().to_string().ends_with("it is not UTF-8 text"));
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn writes_through_a_link() {
+        let folder = tempfile::tempdir().unwrap();
+        let (file, link) = (folder.path().join("file"), folder.path().join("link"));
+        write(&file, b"old").unwrap();
+        std::os::unix::fs::symlink(&file, &link).unwrap();
+        write(&link, b"new").unwrap();
+        assert_eq!(read(&file).unwrap(), b"new");
+    }
+}

@@ -1,0 +1,5 @@
+//! Files, child processes and signals, for the layers that may touch them.
+
+pub(crate) mod child;
+pub(crate) mod files;
+pub(crate) mod interrupt;
