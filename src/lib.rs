@@ -2,6 +2,7 @@
 
 mod analysis;
 mod cli;
+mod facts;
 mod host;
 mod ir;
 mod proto;

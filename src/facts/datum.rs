@@ -1,0 +1,62 @@
+//! A value, or one element of a composite value.
+
+use smallvec::SmallVec;
+
+use crate::ir::{Id, Module, Type};
+use crate::proto;
+
+/// What OpCompositeExtract would give for `object` and `path`; with no path, the object itself.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Datum {
+    pub object: Id,
+    pub path: SmallVec<[u32; 4]>,
+}
+
+impl Datum {
+    pub(crate) fn new(object: Id, path: &[u32]) -> Datum {
+        Datum { object, path: SmallVec::from_slice(path) }
+    }
+
+    pub(crate) fn element(&self, index: u32) -> Datum {
+        let mut element = self.clone();
+        element.path.push(index);
+        element
+    }
+
+    /// The object, if the datum is the whole of it.
+    pub(crate) fn as_id(&self) -> Option<Id> {
+        self.path.is_empty().then_some(self.object)
+    }
+
+    /// The datum's type, if the object is still a value and has such an element.
+    pub(crate) fn ty(&self, m: &Module) -> Option<Id> {
+        m.walk_type(m.type_of(self.object)?, &self.path)
+    }
+}
+
+impl From<Id> for Datum {
+    fn from(object: Id) -> Datum {
+        Datum { object, path: SmallVec::new() }
+    }
+}
+
+impl From<&Datum> for Datum {
+    fn from(datum: &Datum) -> Datum {
+        datum.clone()
+    }
+}
+
+impl From<&proto::DataDescriptor> for Datum {
+    fn from(descriptor: &proto::DataDescriptor) -> Datum {
+        Datum::new(Id(descriptor.object), &descriptor.index)
+    }
+}
+
+/// Whether values of the two types can have the same bits: the types are one, or numbers of one shape and width.
+pub(super) fn are_comparable(m: &Module, a: Id, b: Id) -> bool {
+    let shape = |ty| match m.ty(m.lanes(ty).0) {
+        Type::Int { width, .. } | Type::Float { width } => Some((width, m.lanes(ty).1)),
+        _ => None,
+    };
+    if a == b { m.ty(a) != Type::Void } else { shape(a).is_some() && shape(a) == shape(b) }
+}

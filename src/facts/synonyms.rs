@@ -1,0 +1,139 @@
+//! Data that are known to have the same bits.
+
+use smallvec::{SmallVec, smallvec};
+
+use super::classes::{Classes, Node};
+use super::datum::are_comparable;
+use super::{Datum, Facts, Refused};
+use crate::ir::{Holds, Id, Module, Op, Type};
+
+/// Equal composites have equal elements. That is recorded for this many leading elements, and for the last.
+const LEADING_ELEMENTS: u32 = 10;
+
+/// One fact derives no more than this many others, however deeply its arrays nest.
+const MAX_DERIVED: usize = 1 << 16;
+
+/// The data that equal some datum, itself included, in an order that depends only on the facts added. Some may
+/// belong to objects that have been deleted.
+#[derive(Clone, Copy)]
+pub(crate) struct Synonyms<'a> {
+    classes: &'a Classes,
+    members: &'a [Node],
+}
+
+impl<'a> Synonyms<'a> {
+    pub(crate) fn len(self) -> usize {
+        self.members.len()
+    }
+
+    pub(crate) fn get(self, index: usize) -> Option<&'a Datum> {
+        self.members.get(index).map(|&node| self.classes.datum(node))
+    }
+
+    pub(crate) fn iter(self) -> impl DoubleEndedIterator<Item = &'a Datum> + Clone {
+        self.members.iter().map(move |&node| self.classes.datum(node))
+    }
+}
+
+impl Facts {
+    /// Whether a synonym or an equation names `id` as a whole.
+    pub(crate) fn is_compared(&self, id: Id) -> bool {
+        self.classes.find(&id.into()).is_some()
+    }
+
+    /// Whether the two are known to be equal. A datum equals itself only once some fact names it.
+    pub(crate) fn are_synonyms(&self, a: impl Into<Datum>, b: impl Into<Datum>) -> bool {
+        let nodes = self.classes.find(&a.into()).zip(self.classes.find(&b.into()));
+        nodes.is_some_and(|(a, b)| self.classes.are_equal(a, b))
+    }
+
+    pub(crate) fn synonyms(&self, datum: impl Into<Datum>) -> Synonyms<'_> {
+        let members = self.classes.find(&datum.into()).map_or(&[][..], |node| &self.classes.class(node).members);
+        Synonyms { classes: &self.classes, members }
+    }
+
+    /// The ids that equal some other datum, oldest first.
+    pub(crate) fn ids_with_synonyms(&self) -> &[Id] {
+        &self.classes.paired_ids
+    }
+
+    /// Whether a copy of `id` may stand for it: it is a relevant, undecorated value, and neither a sampled image
+    /// nor a null or undefined pointer. Nor may it hold an array whose elements cannot be counted.
+    pub(crate) fn can_make_synonym_of(&self, m: &Module, id: Id) -> bool {
+        let Some(ty) = m.type_of(id) else { return false };
+        let copyable = !matches!(
+            (m.def_op(id), m.ty(ty)),
+            (Some(Op::SampledImage), _) | (_, Type::Void) | (Some(Op::ConstantNull | Op::Undef), Type::Pointer { .. })
+        );
+        copyable && !m.holds(ty).contains(Holds::UNKNOWN_LENGTH) && !self.is_irrelevant(m, id) && !m.is_decorated(id)
+    }
+
+    pub(super) fn screen_datum(&self, m: &Module, datum: &Datum) -> Result<Id, Refused> {
+        let object = datum.object;
+        m.type_of(object).filter(|&ty| m.ty(ty) != Type::Void).ok_or(Refused::NotAValue(object.0))?;
+        if self.is_irrelevant(m, object) {
+            return Err(Refused::Irrelevant(object.0));
+        }
+        datum.ty(m).ok_or_else(|| Refused::NoSuchElement(object.0, datum.path.to_vec()))
+    }
+
+    pub(super) fn screen_synonym(&self, m: &Module, a: &Datum, b: &Datum) -> Result<(), Refused> {
+        let comparable = are_comparable(m, self.screen_datum(m, a)?, self.screen_datum(m, b)?);
+        comparable.then_some(()).ok_or(Refused::TypesDiffer(a.object.0, b.object.0))
+    }
+
+    /// Records that two data of `m` are equal, with what follows from that. Does nothing if either is irrelevant or
+    /// their types cannot be compared.
+    pub(crate) fn add_synonym(&mut self, m: &Module, a: impl Into<Datum>, b: impl Into<Datum>) {
+        let (a, b) = (a.into(), b.into());
+        if self.screen_synonym(m, &a, &b).is_ok() {
+            let (a, b) = (self.classes.intern(&a), self.classes.intern(&b));
+            self.classes.equate(m, a, b);
+        }
+    }
+}
+
+type Pairs = SmallVec<[(Node, Node); 8]>;
+
+impl Classes {
+    /// Unites two nodes, then their elements and the floats converted from them.
+    pub(super) fn equate(&mut self, m: &Module, a: Node, b: Node) {
+        let mut pending: Pairs = smallvec![(a, b)];
+        for _ in 0..MAX_DERIVED {
+            let Some((a, b)) = pending.pop() else { return };
+            let Some(ty) = self.datum(a).ty(m) else { continue };
+            if self.datum(b).ty(m).is_some_and(|other| !are_comparable(m, ty, other)) {
+                continue;
+            }
+            self.unite(a, b);
+            let count = m.element_count(ty).unwrap_or(0);
+            let last = (count > LEADING_ELEMENTS).then(|| count - 1);
+            for index in (0..count.min(LEADING_ELEMENTS)).chain(last).rev() {
+                pending.push((self.element(a, index), self.element(b, index)));
+            }
+            pending.extend(self.equal_conversions(m, a));
+        }
+    }
+
+    /// The floats, not yet known to be equal, that one opcode made from members of the class of `integer`.
+    pub(super) fn equal_conversions(&mut self, m: &Module, integer: Node) -> Pairs {
+        let mut pairs = Pairs::new();
+        let is_integer = |ty| matches!(m.ty(m.lanes(ty).0), Type::Int { .. });
+        if self.class(integer).conversions.len() < 2 || !self.datum(integer).ty(m).is_some_and(is_integer) {
+            return pairs;
+        }
+        // One result of each opcode and type stays, to stand for the others.
+        let mut kept: Vec<(Op, Node)> = Vec::new();
+        for (op, result) in std::mem::take(&mut self.class_mut(integer).conversions) {
+            let mut members = std::iter::once(&result).chain(&self.class(result).members);
+            let Some((result, ty)) = members.find_map(|&node| Some((node, self.datum(node).ty(m)?))) else { continue };
+            let matches = |node| self.datum(node).ty(m).is_some_and(|other| are_comparable(m, ty, other));
+            match kept.iter().find(|&&(other, node)| other == op && matches(node)) {
+                Some(&(_, first)) => pairs.push((result, first)),
+                None => kept.push((op, result)),
+            }
+        }
+        self.class_mut(integer).conversions = kept;
+        pairs
+    }
+}
