@@ -9,7 +9,7 @@ use wait_timeout::ChildExt;
 use super::interrupt;
 
 /// How soon a request to stop is noticed. A child's exit is noticed at once.
-const POLL: Duration = Duration::from_millis(50);
+pub(crate) const POLL: Duration = Duration::from_millis(50);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Ending {
@@ -28,9 +28,18 @@ pub(crate) fn run(command: &mut Command, timeout: Duration) -> io::Result<Ending
     if interrupt::requested() {
         return Ok(Ending::Interrupted);
     }
+    wait(&mut spawn(command.stdin(Stdio::null()))?, timeout)
+}
+
+/// The first half of [`run`]: starts `command` in a process group of its own.
+pub(crate) fn spawn(command: &mut Command) -> io::Result<Child> {
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(command, 0);
-    let mut child = command.stdin(Stdio::null()).spawn()?;
+    command.spawn()
+}
+
+/// The second half of [`run`].
+pub(crate) fn wait(child: &mut Child, timeout: Duration) -> io::Result<Ending> {
     let started = Instant::now();
     let ending = loop {
         let left = timeout.saturating_sub(started.elapsed());
@@ -42,14 +51,14 @@ pub(crate) fn run(command: &mut Command, timeout: Duration) -> io::Result<Ending
             break Ending::TimedOut;
         }
     };
-    kill_group(&mut child)?;
+    kill_group(child)?;
     child.wait()?;
     Ok(ending)
 }
 
-/// The child has not been reaped, so its id still names its group and no other.
+/// The child's id names its group and no other until the child has been reaped and the group is empty.
 #[cfg(unix)]
-fn kill_group(child: &mut Child) -> io::Result<()> {
+pub(crate) fn kill_group(child: &mut Child) -> io::Result<()> {
     use rustix::process::{Pid, Signal, kill_process_group};
     let group = kill_process_group(Pid::from_child(child), Signal::KILL);
     // The child itself may have left the group.
@@ -57,7 +66,7 @@ fn kill_group(child: &mut Child) -> io::Result<()> {
 }
 
 #[cfg(not(unix))]
-fn kill_group(child: &mut Child) -> io::Result<()> {
+pub(crate) fn kill_group(child: &mut Child) -> io::Result<()> {
     child.kill()
 }
 

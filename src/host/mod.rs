@@ -1,5 +1,6 @@
 //! Files, child processes and signals, for the layers that may touch them.
 
+pub(crate) mod capture;
 pub(crate) mod child;
 pub(crate) mod files;
 pub(crate) mod interrupt;
