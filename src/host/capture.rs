@@ -18,7 +18,8 @@ const STRAGGLER_TIME: Duration = Duration::from_millis(500);
 /// running in its group is killed.
 pub(crate) fn run(mut command: Command, timeout: Duration) -> io::Result<(Ending, String)> {
     let (reader, writer) = io::pipe()?;
-    let mut process = child::spawn(command.stdin(std::process::Stdio::null()).stdout(writer.try_clone()?).stderr(writer))?;
+    let mut process =
+        child::spawn(command.stdin(std::process::Stdio::null()).stdout(writer.try_clone()?).stderr(writer))?;
     // It holds our copies of the pipe's writing end.
     drop(command);
     let capture = Capture::default();

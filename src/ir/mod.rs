@@ -29,6 +29,7 @@ mod preamble;
 mod read;
 mod signature;
 mod types;
+mod verify;
 mod write;
 
 #[cfg(test)]
@@ -45,3 +46,4 @@ pub(crate) use read::{ReadError, check_words};
 pub(crate) use signature::MAX_PARAMETERS;
 pub(crate) use spirv::{Capability, Decoration, ExecutionModel, Op, StorageClass};
 pub(crate) use types::{Holds, Type};
+pub(crate) use verify::{Invalid, is_valid_spec_op, supports, verify, verify_new_function};
