@@ -49,3 +49,8 @@ pub(crate) fn is_pure(op: Op) -> bool {
         || within(ShiftRightLogical, BitCount)
         || within(CopyLogical, PtrNotEqual)
 }
+
+/// "OpLoad", or "opcode 9999" if the grammar lacks it.
+pub(crate) fn name(opcode: u32) -> String {
+    Op::from_u32(opcode).map_or_else(|| format!("opcode {opcode}"), |op| format!("Op{op:?}"))
+}

@@ -21,8 +21,7 @@ pub(crate) enum ReadError {
 }
 
 fn fault(at: usize, opcode: u16, problem: &'static str) -> ReadError {
-    let name = Op::from_u32(opcode.into()).map_or_else(|| format!("opcode {opcode}"), |op| format!("Op{op:?}"));
-    ReadError::Instruction { offset: at * 4, name, problem }
+    ReadError::Instruction { offset: at * 4, name: opcodes::name(opcode.into()), problem }
 }
 
 /// The words of a module whose header is sound, and whether they were big-endian.

@@ -1,0 +1,6 @@
+//! The arithmetic family.
+
+family! {
+    kinds: []
+    passes: []
+}

@@ -1,0 +1,6 @@
+//! The control_flow family.
+
+family! {
+    kinds: []
+    passes: []
+}

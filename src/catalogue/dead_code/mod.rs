@@ -1,0 +1,6 @@
+//! The dead_code family.
+
+family! {
+    kinds: []
+    passes: []
+}

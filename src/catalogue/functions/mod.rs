@@ -1,0 +1,6 @@
+//! The functions family.
+
+family! {
+    kinds: []
+    passes: []
+}

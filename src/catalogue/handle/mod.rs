@@ -1,0 +1,165 @@
+//! The handle through which a pass samples the module, declares what it needs and commits steps.
+//!
+//! Sampling and drawing take `&self`, so that a pass can hold the module meanwhile. Only committing changes anything.
+
+mod ensure;
+mod index;
+mod random;
+mod sites;
+mod values;
+
+use std::cell::Cell;
+use std::ops::Deref;
+
+pub(crate) use random::Random;
+
+use super::{Donors, Pass};
+use crate::ir::Func;
+use crate::proto;
+use crate::step::{Context, Transformation};
+
+/// What the user allows.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Rules {
+    pub inexact_floats: bool,
+    /// Emit only what can be translated to WGSL.
+    pub wgsl: bool,
+}
+
+/// How much one run may add.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Limits {
+    pub steps: usize,
+    pub instructions: u64,
+    /// Instructions, counted as if every call were inlined.
+    pub inlined: u64,
+}
+
+/// Any pass may add this many instructions without asking.
+const SMALL_STEP: u64 = 24;
+/// Fresh ids start this far above the input's bound, so that a sequence survives small edits of its input.
+const ID_GAP: u32 = 100;
+
+/// One fuzzing run in progress. It reads as its [`Context`].
+pub(crate) struct Fuzzer<'a> {
+    cx: Context,
+    pub random: Random,
+    donors: &'a Donors,
+    rules: Rules,
+    max_steps: usize,
+    max_size: u64,
+    max_inlined_size: u64,
+    steps: Vec<proto::Transformation>,
+    index: index::Index,
+    next_id: Cell<u32>,
+    /// `next_id` as the last commit left it. Ids drawn since are in no recorded message.
+    unspent_id: u32,
+}
+
+impl Deref for Fuzzer<'_> {
+    type Target = Context;
+
+    fn deref(&self) -> &Context {
+        &self.cx
+    }
+}
+
+impl<'a> Fuzzer<'a> {
+    pub(crate) fn new(cx: Context, random: Random, donors: &'a Donors, rules: Rules, limits: Limits) -> Fuzzer<'a> {
+        let module = cx.module();
+        let first_id = module.bound() + ID_GAP;
+        Fuzzer {
+            random,
+            donors,
+            rules,
+            max_steps: limits.steps,
+            max_size: module.size() as u64 + limits.instructions,
+            max_inlined_size: module.inlined_size().saturating_add(limits.inlined),
+            steps: Vec::with_capacity(limits.steps.min(4096)),
+            index: index::Index::new(module),
+            next_id: Cell::new(first_id),
+            unspent_id: first_id,
+            cx,
+        }
+    }
+
+    pub(crate) fn finish(self) -> (Context, Vec<proto::Transformation>) {
+        (self.cx, self.steps)
+    }
+
+    /// Runs one attempt of `pass`, and says whether it succeeded.
+    pub(crate) fn attempt(&mut self, pass: &Pass) -> bool {
+        self.next_id.set(self.unspent_id);
+        (pass.attempt)(self).is_some()
+    }
+
+    pub(super) fn donors(&self) -> &'a Donors {
+        self.donors
+    }
+
+    pub(super) fn rules(&self) -> Rules {
+        self.rules
+    }
+
+    pub(crate) fn steps_left(&self) -> usize {
+        self.max_steps - self.steps.len()
+    }
+
+    /// Whether the run has no room for another small step.
+    pub(crate) fn is_spent(&self) -> bool {
+        let (room, inlined_room) = self.room();
+        self.steps_left() == 0 || room.min(inlined_room) < SMALL_STEP.min(self.steps_left() as u64 * 4)
+    }
+
+    fn room(&self) -> (u64, u64) {
+        let module = self.module();
+        (
+            self.max_size.saturating_sub(module.size() as u64),
+            self.max_inlined_size.saturating_sub(module.inlined_size()),
+        )
+    }
+
+    /// Whether one step may add `instructions` to `func`, or to a new function. No step gets more than a part of
+    /// what is left, so that one cannot end the run.
+    pub(super) fn afford(&self, func: Option<Func>, instructions: usize) -> Option<()> {
+        let (room, inlined_room) = self.room();
+        let (instructions, copies) = (instructions as u64, func.map_or(1, |func| self.module().copies(func)));
+        (instructions <= room / 2 && instructions.saturating_mul(copies) <= inlined_room / 4).then_some(())
+    }
+
+    /// Whether one step may add to `caller` a call of a function that has `inlined_size` instructions once inlined.
+    pub(super) fn afford_call(&self, caller: Func, inlined_size: u64) -> Option<()> {
+        (inlined_size.saturating_mul(self.module().copies(caller)) <= self.room().1 / 4).then_some(())
+    }
+
+    /// Whether a small step may be made in `func`.
+    fn may_edit(&self, func: Func) -> bool {
+        let module = self.module();
+        !module.has_opaque_code(func) && (module.copies(func) - 1) * SMALL_STEP <= self.room().1
+    }
+
+    /// An id that no recorded step names.
+    pub(super) fn fresh_id(&self) -> u32 {
+        self.next_id.replace(self.next_id.get().saturating_add(1))
+    }
+
+    pub(super) fn fresh_ids(&self, count: usize) -> Vec<u32> {
+        (0..count).map(|_| self.fresh_id()).collect()
+    }
+
+    /// Checks, applies and records a step. `None` if it is rejected, has a hazard, or is over the run's limit.
+    pub(super) fn commit<T: Transformation + Into<proto::Transformation>>(&mut self, step: T) -> Option<()> {
+        if self.steps_left() == 0 || self.room().0 == 0 {
+            return None;
+        }
+        let plan = step.check(&self.cx).ok()?;
+        match step.hazard(&plan, &self.cx) {
+            Err(hazard) if !(self.rules.inexact_floats && hazard.is_inexact_float()) => return None,
+            _ => step.apply(plan, &mut self.cx.edit()),
+        }
+        self.steps.push(step.into());
+        self.unspent_id = self.next_id.get();
+        self.index.catch_up(self.cx.module());
+        Some(())
+    }
+}

@@ -1,0 +1,78 @@
+//! Samples types and available values, at a cost that does not grow with the module.
+
+use smallvec::SmallVec;
+
+use super::Fuzzer;
+use crate::ir::{Id, Inst, Op};
+
+/// How many instructions one search for local values looks at.
+const WINDOW: usize = 20;
+/// How many globals or types one search looks at.
+const TRIES: usize = 16;
+
+type Candidates = SmallVec<[Id; 64]>;
+
+impl Fuzzer<'_> {
+    /// A declared type that `wanted` accepts.
+    pub(crate) fn pick_type(&self, mut wanted: impl FnMut(Id) -> bool) -> Option<Id> {
+        self.random.find(&self.index.types, 2 * TRIES, |ty| self.module().is_type(ty) && wanted(ty))
+    }
+
+    /// A constant, global variable or global OpUndef that `wanted` accepts.
+    pub(crate) fn pick_global(&self, wanted: impl FnMut(Id) -> bool) -> Option<Id> {
+        self.random.find(&self.index.globals, TRIES, wanted)
+    }
+
+    /// A value that is available before `at` and that `wanted` accepts. It is not void.
+    pub(crate) fn pick_value(&self, at: Inst, wanted: impl FnMut(Id) -> bool) -> Option<Id> {
+        self.pick_local_or(&self.index.globals, at, wanted)
+    }
+
+    /// The same among the values of type `ty`.
+    pub(crate) fn pick_value_of_type(&self, at: Inst, ty: Id, mut wanted: impl FnMut(Id) -> bool) -> Option<Id> {
+        let globals = self.index.globals_by_type.get(&ty).map_or(&[][..], Vec::as_slice);
+        self.pick_local_or(globals, at, |id| self.module().type_of(id) == Some(ty) && wanted(id))
+    }
+
+    /// The same among pointers.
+    pub(crate) fn pick_pointer(&self, at: Inst, mut wanted: impl FnMut(Id) -> bool) -> Option<Id> {
+        self.pick_local_or(&self.index.global_variables, at, |id| self.module().pointer(id).is_some() && wanted(id))
+    }
+
+    fn pick_local_or(&self, globals: &[Id], at: Inst, mut wanted: impl FnMut(Id) -> bool) -> Option<Id> {
+        let module = self.module();
+        let mut usable = |id| {
+            module.type_of(id).is_some_and(|ty| module.def_op(ty) != Some(Op::TypeVoid))
+                && module.is_available_before(id, at)
+                && wanted(id)
+        };
+        let globals_first = self.random.percent(25);
+        let first = globals_first.then(|| self.random.find(globals, TRIES, &mut usable)).flatten();
+        first
+            .or_else(|| self.random.find(&self.nearby(at), usize::MAX, &mut usable))
+            .or_else(|| self.random.find(if globals_first { &[] } else { globals }, TRIES, &mut usable))
+    }
+
+    /// Ids that are defined or used on the way to `at`, mostly just before it, and some of its function's parameters
+    /// and variables.
+    fn nearby(&self, at: Inst) -> Candidates {
+        let module = self.module();
+        let mut found = Candidates::new();
+        let Some(block) = module.block_of(at) else { return found };
+        let end_of_dominator = |block| module.idom(block).map(|idom| module.terminator(idom));
+        let earlier = |inst| module.prev(inst).or_else(|| end_of_dominator(module.block_of(inst)?));
+        let far = self.random.percent(20).then(|| module.dominators(block).take(2 + self.random.below(8)).last());
+        let start = far.flatten().filter(|&far| far != block).map_or(at, |far| module.terminator(far));
+        for inst in std::iter::successors(Some(start), |&inst| earlier(inst)).take(WINDOW) {
+            // Operands lead to values that are defined further back than the window reaches.
+            let result = module.result(inst);
+            found.push(if result.is_some() { result } else { module.operand(inst, 1) });
+            found.extend(module.id_operands(inst).next().map(|(_, id)| id));
+        }
+        let func = module.block_func(block);
+        let entry = module.entry_block(func).into_iter().flat_map(|entry| module.body(entry));
+        let variables = entry.take_while(|&inst| module.op(inst) == Op::Variable);
+        found.extend(module.parameters(func).take(8).chain(variables.take(8)).map(|inst| module.result(inst)));
+        found
+    }
+}

@@ -1,0 +1,6 @@
+//! The hints family.
+
+family! {
+    kinds: []
+    passes: []
+}

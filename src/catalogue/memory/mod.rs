@@ -1,0 +1,6 @@
+//! The memory family.
+
+family! {
+    kinds: []
+    passes: []
+}

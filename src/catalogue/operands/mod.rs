@@ -1,0 +1,6 @@
+//! The operands family.
+
+family! {
+    kinds: []
+    passes: []
+}

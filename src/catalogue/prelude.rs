@@ -1,0 +1,12 @@
+//! What nearly every kind's file needs.
+
+pub(super) use super::{Fuzzer, Pass};
+pub(super) use crate::ir::{
+    Block, BlockPos, Capability, Decoration, Func, Holds, Id, Inst, Module, NO_OPERANDS, Op, Pos, StorageClass, Type,
+    Version, opcodes,
+};
+pub(super) use crate::proto::{self, IdUseDescriptor, InstructionDescriptor};
+pub(super) use crate::step::Relevance::{self, Irrelevant, Relevant};
+pub(super) use crate::step::{Context, Edit, Hazard, IdPairs, IdUse, Reject, Transformation, pairs, require};
+#[cfg(test)]
+pub(super) use crate::testing::Case;

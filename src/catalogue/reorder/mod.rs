@@ -1,0 +1,6 @@
+//! The reorder family.
+
+family! {
+    kinds: []
+    passes: []
+}

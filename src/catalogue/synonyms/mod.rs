@@ -1,0 +1,6 @@
+//! The synonyms family.
+
+family! {
+    kinds: []
+    passes: []
+}

@@ -1,0 +1,86 @@
+//! Makes one variant from a seed.
+
+mod schedule;
+
+use std::ops::ControlFlow;
+
+pub(crate) use crate::catalogue::{Donor, Donors};
+use crate::catalogue::{Fuzzer, Limits, Random, Rules};
+use crate::ir::Module;
+use crate::proto;
+use crate::step::Context;
+use schedule::Schedule;
+
+/// The most steps that a seed draws, and what the growth limits are based on when the user gives no number.
+const MAX_DRAWN_STEPS: u32 = 2000;
+const MIN_DRAWN_STEPS: u32 = 200;
+const INSTRUCTIONS_PER_STEP: u64 = 10;
+const INLINED_PER_STEP: u64 = 100;
+/// A pass's turn ends when this many attempts in a row have failed.
+const PATIENCE: u32 = 3;
+
+/// How the next pass is chosen.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Strategy {
+    /// In rounds: each runs the passes that the round before recommended.
+    #[default]
+    Looped,
+    /// Either a recommended pass or any other, at even odds.
+    Random,
+    /// Any pass, with no regard to recommendations.
+    Simple,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Options {
+    pub steps: Option<u32>,
+    /// Run exactly these, if there are any.
+    pub passes: Vec<String>,
+    pub skip_passes: Vec<String>,
+    pub original_only: bool,
+    pub inexact_floats: bool,
+    pub enable_all_passes: bool,
+    pub strategy: Option<Strategy>,
+    pub wgsl: bool,
+}
+
+pub(crate) struct Outcome {
+    pub module: Module,
+    pub steps: Vec<proto::Transformation>,
+}
+
+/// Fuzzes `input`. `after_pass` sees the module after each turn of a pass that changed it, and may end the run.
+pub(crate) fn run(
+    input: &Context,
+    donors: &Donors,
+    options: &Options,
+    seed: u64,
+    after_pass: &mut dyn FnMut(&'static str, &Module) -> ControlFlow<()>,
+) -> Outcome {
+    let random = Random::new(seed);
+    let steps = options.steps.unwrap_or_else(|| random.range(MIN_DRAWN_STEPS..=MAX_DRAWN_STEPS));
+    let basis = u64::from(options.steps.unwrap_or(MAX_DRAWN_STEPS));
+    let limits = Limits {
+        steps: steps as usize,
+        instructions: basis * INSTRUCTIONS_PER_STEP,
+        inlined: basis * INLINED_PER_STEP,
+    };
+    let rules = Rules { inexact_floats: options.inexact_floats, wgsl: options.wgsl };
+    let mut schedule = Schedule::draw(options, &random);
+    let mut fuzz = Fuzzer::new(input.clone(), random, donors, rules, limits);
+
+    while let Some(turn) = schedule.next(&fuzz.random).filter(|_| !fuzz.is_spent()) {
+        let (mut successes, mut failures, steps_left) = (0, 0, fuzz.steps_left());
+        while successes < turn.quota && failures < PATIENCE && !fuzz.is_spent() {
+            (successes, failures) =
+                if fuzz.attempt(turn.pass) { (successes + 1, 0) } else { (successes, failures + 1) };
+        }
+        let changed = fuzz.steps_left() < steps_left;
+        schedule.report(&turn, changed && successes > 0, &fuzz.random);
+        if changed && after_pass(turn.pass.name, fuzz.module()).is_break() {
+            break;
+        }
+    }
+    let (cx, steps) = fuzz.finish();
+    Outcome { module: cx.into_module(), steps }
+}

@@ -1,0 +1,115 @@
+//! Which passes a seed uses, and in what order.
+
+use std::collections::VecDeque;
+
+use super::{Options, Strategy};
+use crate::catalogue::{self, Pass, Random};
+
+/// A pass is drawn half as often for each of its last turns that failed, up to this many.
+const MAX_BACKOFF: u32 = 4;
+/// The run ends when this many turns for each pass have failed in a row.
+const IDLE_TURNS_PER_PASS: usize = 8;
+const MAX_RECOMMENDED: usize = 16;
+
+struct Entry {
+    pass: &'static Pass,
+    /// This seed's odds for it.
+    weight: usize,
+    backoff: u32,
+}
+
+/// A pass, and how many of its attempts may succeed before the next is chosen.
+pub(super) struct Turn {
+    pub pass: &'static Pass,
+    pub quota: u32,
+    entry: usize,
+}
+
+pub(super) struct Schedule {
+    entries: Vec<Entry>,
+    strategy: Strategy,
+    recommended: VecDeque<usize>,
+    /// How many turns of the current round still follow recommendations.
+    round_left: usize,
+    idle_turns: usize,
+}
+
+impl Schedule {
+    /// Draws a seed's own subset of the passes that the options allow, and its own odds for each.
+    pub(super) fn draw(options: &Options, random: &Random) -> Schedule {
+        let is_named = |names: &[String], pass: &Pass| names.iter().any(|name| name == pass.name);
+        let share = if options.enable_all_passes || !options.passes.is_empty() { 100 } else { random.range(40..=90) };
+        let entries = catalogue::passes()
+            .filter(|pass| options.passes.is_empty() || is_named(&options.passes, pass))
+            .filter(|pass| !is_named(&options.skip_passes, pass))
+            .map(|pass| {
+                let is_enabled = random.percent(if pass.is_staple { share.max(85) } else { share });
+                let weight = if is_enabled { pass.weight << MAX_BACKOFF << random.range(0..=2) } else { 0 };
+                Entry { pass, weight: weight as usize, backoff: 0 }
+            });
+        let strategy = options.strategy.unwrap_or_default();
+        Schedule { entries: entries.collect(), strategy, recommended: VecDeque::new(), round_left: 0, idle_turns: 0 }
+    }
+
+    /// `None` when no pass finds anything more to do.
+    pub(super) fn next(&mut self, random: &Random) -> Option<Turn> {
+        let is_stuck = self.idle_turns >= IDLE_TURNS_PER_PASS * (self.entries.len() + 4);
+        if (is_stuck || self.entries.iter().all(|entry| entry.weight == 0)) && !self.enable_the_rest() {
+            return None;
+        }
+        let follows = match self.strategy {
+            Strategy::Simple => false,
+            Strategy::Random => random.coin(),
+            Strategy::Looped if self.round_left == 0 => {
+                self.round_left = self.recommended.len().min(random.below(4));
+                false
+            }
+            Strategy::Looped => {
+                self.round_left -= 1;
+                true
+            }
+        };
+        let recommended = follows.then(|| self.recommended.pop_front()).flatten();
+        let entry =
+            recommended.or_else(|| random.weighted(self.entries.iter().map(|entry| entry.weight >> entry.backoff)))?;
+        let pass = self.entries[entry].pass;
+        Some(Turn { pass, quota: random.range(1..=pass.burst), entry })
+    }
+
+    /// Falls back on the passes that the seed left out, and says whether there were any.
+    fn enable_the_rest(&mut self) -> bool {
+        self.idle_turns = 0;
+        let disabled = self.entries.iter_mut().filter(|entry| entry.weight == 0);
+        disabled.map(|entry| entry.weight = (entry.pass.weight << MAX_BACKOFF) as usize).count() > 0
+    }
+
+    pub(super) fn report(&mut self, turn: &Turn, succeeded: bool, random: &Random) {
+        let entry = &mut self.entries[turn.entry];
+        entry.backoff = if succeeded { 0 } else { (entry.backoff + 1).min(MAX_BACKOFF) };
+        self.idle_turns = if succeeded { 0 } else { self.idle_turns + 1 };
+        if !succeeded {
+            return;
+        }
+        for _ in 0..turn.pass.then.len().min(2) {
+            let name = random.pick(turn.pass.then);
+            let next = self.entries.iter().position(|entry| Some(entry.pass.name) == name && entry.weight > 0);
+            self.recommended.extend(next.filter(|next| !self.recommended.contains(next)));
+        }
+        self.recommended.drain(..self.recommended.len().saturating_sub(MAX_RECOMMENDED));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_recommended_pass_exists_and_no_name_is_used_twice() {
+        let names: Vec<&str> = catalogue::passes().map(|pass| pass.name).collect();
+        for pass in catalogue::passes() {
+            assert_eq!(names.iter().filter(|&&name| name == pass.name).count(), 1, "{}", pass.name);
+            assert!(pass.weight > 0 && pass.burst > 0, "{}", pass.name);
+            assert_eq!(pass.then.iter().find(|name| !names.contains(name)), None, "after {}", pass.name);
+        }
+    }
+}

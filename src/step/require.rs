@@ -1,0 +1,104 @@
+//! Turns the numbers in a message into things of the module, or into the reason why they are not.
+
+use smallvec::SmallVec;
+
+use super::{Context, Reject};
+use crate::ir::{Block, Func, Id, Inst, MAX_BOUND, Op, Type};
+use crate::proto;
+
+/// `Ok` if `holds`, and otherwise the [`Reject`] or the [`Hazard`](super::Hazard).
+pub(crate) fn require<E>(holds: bool, otherwise: E) -> Result<(), E> {
+    if holds { Ok(()) } else { Err(otherwise) }
+}
+
+impl Context {
+    /// An id that has no definition now and is within SPIR-V's limit.
+    pub(crate) fn fresh(&self, id: impl Into<Id>) -> Result<Id, Reject> {
+        let id = id.into();
+        require((1..MAX_BOUND).contains(&id.0) && self.module().def(id).is_none(), Reject::NotFresh(id))?;
+        Ok(id)
+    }
+
+    /// Requires that the ids are all fresh and all different.
+    pub(crate) fn all_fresh(&self, ids: impl IntoIterator<Item = impl Into<Id>>) -> Result<(), Reject> {
+        let mut ids = ids.into_iter().map(|id| self.fresh(id)).collect::<Result<SmallVec<[Id; 16]>, _>>()?;
+        ids.sort_unstable();
+        ids.windows(2).try_for_each(|pair| require(pair[0] != pair[1], Reject::NotFresh(pair[0])))
+    }
+
+    /// The instruction that defines `id`.
+    pub(crate) fn def(&self, id: impl Into<Id>) -> Result<Inst, Reject> {
+        let id = id.into();
+        self.module().def(id).ok_or(Reject::Undefined(id))
+    }
+
+    pub(crate) fn block(&self, label: impl Into<Id>) -> Result<Block, Reject> {
+        let label = label.into();
+        self.module().block(label).ok_or(Reject::NotA(label, "a block"))
+    }
+
+    /// A function that has a body.
+    pub(crate) fn func(&self, id: impl Into<Id>) -> Result<Func, Reject> {
+        let (id, module) = (id.into(), self.module());
+        module.func(id).filter(|&func| module.entry_block(func).is_some()).ok_or(Reject::NotA(id, "a function"))
+    }
+
+    /// Any type but a function type.
+    pub(crate) fn non_function_type(&self, id: impl Into<Id>) -> Result<Id, Reject> {
+        let id = id.into();
+        let is_other = matches!(self.module().ty(id), Type::NotAType | Type::Function { .. });
+        require(!is_other, Reject::NotA(id, "a type of values")).map(|()| id)
+    }
+
+    /// The type of the value `id`, which is not void.
+    pub(crate) fn type_of(&self, id: impl Into<Id>) -> Result<Id, Reject> {
+        let (id, module) = (id.into(), self.module());
+        self.def(id)?;
+        module.type_of(id).filter(|&ty| module.def_op(ty) != Some(Op::TypeVoid)).ok_or(Reject::NotA(id, "a value"))
+    }
+
+    /// A value of exactly the type `ty`.
+    pub(crate) fn value_of_type(&self, id: impl Into<Id>, ty: Id) -> Result<Id, Reject> {
+        let id = id.into();
+        require(self.type_of(id)? == ty, Reject::WrongType(id, ty)).map(|()| id)
+    }
+
+    /// The type of the value `id`, which must be available before `at`.
+    pub(crate) fn type_at(&self, id: impl Into<Id>, at: Inst) -> Result<Id, Reject> {
+        let id = id.into();
+        let ty = self.type_of(id)?;
+        require(self.module().is_available_before(id, at), Reject::Unavailable(id)).map(|()| ty)
+    }
+}
+
+/// A message's list of pairs as a map, sorted by key. Where a key is repeated, the last entry counts.
+pub(crate) struct IdPairs(Vec<(Id, Id)>);
+
+impl IdPairs {
+    pub(crate) fn new(pairs: &[proto::UInt32Pair]) -> IdPairs {
+        let mut entries: Vec<(Id, Id)> = pairs.iter().rev().map(|pair| (Id(pair.first), Id(pair.second))).collect();
+        entries.sort_by_key(|&(key, _)| key);
+        entries.dedup_by_key(|&mut (key, _)| key);
+        IdPairs(entries)
+    }
+
+    pub(crate) fn get(&self, key: Id) -> Option<Id> {
+        self.0.binary_search_by_key(&key, |&(key, _)| key).ok().map(|index| self.0[index].1)
+    }
+
+    pub(crate) fn iter(&self) -> impl ExactSizeIterator<Item = (Id, Id)> + Clone {
+        self.0.iter().copied()
+    }
+
+    pub(crate) fn values(&self) -> impl Iterator<Item = Id> + Clone {
+        self.iter().map(|(_, value)| value)
+    }
+}
+
+/// Pairs for a message.
+pub(crate) fn pairs(entries: impl IntoIterator<Item = (impl Into<u32>, impl Into<u32>)>) -> Vec<proto::UInt32Pair> {
+    entries
+        .into_iter()
+        .map(|(first, second)| proto::UInt32Pair { first: first.into(), second: second.into() })
+        .collect()
+}
