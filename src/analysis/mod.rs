@@ -1,6 +1,7 @@
 //! Conservative answers about what a module may do.
 
 pub(crate) mod convergence;
+pub(crate) mod opaque_values;
 pub(crate) mod operands;
 pub(crate) mod pointers;
 pub(crate) mod promises;

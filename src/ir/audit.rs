@@ -24,6 +24,7 @@ impl Module {
                 (module.func_size(func), module.copies(func), module.notable(func).len(), module.has_opaque_code(func))
             };
             assert_eq!(view(self, func), view(&fresh, twin), "function {}", self.func_id(func));
+            assert_eq!(self.unreachable_blocks(func).count(), fresh.unreachable_blocks(twin).count(), "unreachable");
             let pairs: Vec<(Block, Block)> = self.blocks(func).zip(fresh.blocks(twin)).collect();
             for &(block, twin) in &pairs {
                 assert_eq!(self.block_view(block), fresh.block_view(twin), "block {}", self.label(block));

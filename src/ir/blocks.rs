@@ -123,8 +123,14 @@ impl Module {
         self.declarer(block, 1)
     }
 
+    /// The headers that declare `block` as their merge block or continue target.
+    pub(crate) fn declarers(&self, block: Block) -> impl Iterator<Item = Block> + Clone {
+        let merges = self.users(self.label(block)).filter(|&inst| opcodes::is_merge(self.op(inst)));
+        merges.filter_map(|inst| self.block_of(inst))
+    }
+
     pub(crate) fn is_merge_or_continue(&self, block: Block) -> bool {
-        self.users(self.label(block)).any(|inst| opcodes::is_merge(self.op(inst)))
+        self.declarers(block).next().is_some()
     }
 
     /// The terminator's targets in operand order. A block that is named twice comes twice.

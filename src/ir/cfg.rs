@@ -71,6 +71,7 @@ impl Module {
         let region = self.explore(entry, None, |module, block| module.block_func(block) == func);
         self.solve(&region);
         self.unmark(&region.blocks);
+        self.funcs[func.index()].unreachable = self.blocks(func).filter(|&block| !self.is_reachable(block)).collect();
     }
 
     /// Updates the analyses of `func`. `changed` holds every block that was added to it, was removed, or has a new
@@ -82,6 +83,8 @@ impl Module {
         for &block in changed {
             if !self.contains_block(block) {
                 self.clear_flow(block);
+            } else if !self.is_reachable(block) && !self.funcs[func.index()].unreachable.contains(&block) {
+                self.funcs[func.index()].unreachable.push(block);
             }
         }
     }

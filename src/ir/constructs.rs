@@ -4,6 +4,9 @@ use rustc_hash::FxHashSet;
 
 use super::{Block, Module, Op};
 
+/// The most constructs that may contain a block.
+const MAX_NESTING: usize = 1023;
+
 /// The constructs that contain a block. A header is not inside its own construct, nor is a merge block.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Nesting {
@@ -22,6 +25,28 @@ impl Module {
     /// lead to it; one that no header leads to is in no construct.
     pub(crate) fn nesting(&self, block: Block) -> Nesting {
         if self.is_reachable(block) { self.flow(block).nesting } else { self.unreachable_nesting(block) }
+    }
+
+    /// Whether branches and the declarations of headers, taken together, lead from the entry to `block`. The rules of
+    /// structured control flow bind exactly these blocks.
+    pub(crate) fn is_structurally_reachable(&self, block: Block) -> bool {
+        let (mut pending, mut seen) = (vec![block], FxHashSet::default());
+        while let Some(block) = pending.pop() {
+            if self.is_reachable(block) {
+                return true;
+            }
+            pending.extend(self.incoming(block).chain(self.declarers(block)).filter(|&from| seen.insert(from)));
+        }
+        false
+    }
+
+    /// Whether `blocks` can go inside one more construct, within the limit that SPIR-V sets on nesting.
+    pub(crate) fn can_nest_deeper(&self, blocks: &[Block]) -> bool {
+        let mut counted = FxHashSet::default();
+        let headers = blocks.iter().filter_map(|&block| self.nesting(block).construct);
+        headers
+            .filter(|&header| counted.insert(header))
+            .all(|header| self.enclosing_headers(header).count() + 1 < MAX_NESTING)
     }
 
     /// The headers of all constructs around `block`, innermost first.

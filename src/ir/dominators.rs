@@ -5,11 +5,17 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Block, Inst, Module};
+use super::{Block, Func, Inst, Module};
 
 impl Module {
     pub(crate) fn is_reachable(&self, block: Block) -> bool {
         !self.flow(block).interval.is_empty()
+    }
+
+    /// The unreachable blocks of `func`, in no particular order.
+    pub(crate) fn unreachable_blocks(&self, func: Func) -> impl Iterator<Item = Block> {
+        let listed = self.funcs[func.index()].unreachable.iter().copied();
+        listed.filter(|&block| self.contains_block(block) && !self.is_reachable(block))
     }
 
     /// The immediate dominator; `None` for an entry block or an unreachable one.
@@ -55,10 +61,21 @@ impl Module {
     /// The blocks on the paths from `entry` to `exit`, both included, in layout order; or `None` unless `exit`
     /// post-dominates `entry`. It costs what it lists, so nothing is cached.
     pub(crate) fn blocks_between(&self, entry: Block, exit: Block) -> Option<Vec<Block>> {
+        self.blocks_on_paths(entry, exit, |_| true)
+    }
+
+    /// [`Module::blocks_between`], giving up at the first block after `entry` that is not `allowed`.
+    pub(super) fn blocks_on_paths(
+        &self,
+        entry: Block,
+        exit: Block,
+        allowed: impl Fn(Block) -> bool,
+    ) -> Option<Vec<Block>> {
         let (mut found, mut seen) = (vec![entry], FxHashSet::from_iter([entry]));
         let mut next = 0;
         while let Some(&block) = found.get(next) {
             next += 1;
+            (block == entry || allowed(block)).then_some(())?;
             if block != exit {
                 self.successors(block).next()?;
                 found.extend(self.successors(block).filter(|&successor| seen.insert(successor)));

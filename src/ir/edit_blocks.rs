@@ -33,8 +33,18 @@ impl Editor<'_> {
         let position = module.func_order.len();
         module.inst_layout.set_heading(header.0, parameters);
         module.block_layout.new_list(func);
-        let notable = Vec::new();
-        module.funcs.push(FuncData { header, parameters, trailer, position, size: 0, opaque: 0, notable, copies: 1 });
+        let (notable, unreachable) = (Vec::new(), Vec::new());
+        module.funcs.push(FuncData {
+            header,
+            parameters,
+            trailer,
+            position,
+            size: 0,
+            opaque: 0,
+            notable,
+            copies: 1,
+            unreachable,
+        });
         module.func_order.push(func);
         self.enter(header);
         func

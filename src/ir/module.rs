@@ -89,6 +89,8 @@ pub(super) struct FuncData {
     /// Instructions that `functions::is_notable` picks out, in no particular order.
     pub notable: Vec<Inst>,
     pub copies: u64,
+    /// Its unreachable blocks, and some that were.
+    pub unreachable: Vec<Block>,
 }
 
 #[derive(Clone, Copy, Default)]

@@ -1,0 +1,130 @@
+//! Single-entry, single-exit regions of a function: finding them, what flows in and out, and copying blocks.
+
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
+
+use super::{Block, BlockPos, Editor, Id, Inst, Module, Op, Pos};
+
+/// Reachable blocks that are entered only at `entry` and left only at the end of `exit`, and that hold whole
+/// constructs. Only `exit` may be a header whose construct is outside. An unreachable block may branch into a region.
+pub(crate) struct Region {
+    pub entry: Block,
+    pub exit: Block,
+    /// In layout order.
+    pub blocks: Vec<Block>,
+    members: FxHashSet<Block>,
+}
+
+impl Region {
+    /// The region from `entry` to `exit`, if there is one. It costs what it lists.
+    pub(crate) fn new(module: &Module, entry: Block, exit: Block) -> Option<Region> {
+        let blocks = module.blocks_within(entry, exit)?;
+        let region = Region { entry, exit, members: blocks.iter().copied().collect(), blocks };
+        let is_inside = |block: Block| region.contains(block);
+        let holds_whole_constructs = region.blocks.iter().all(|&block| {
+            let declared = module.merge_block(block).into_iter().chain(module.continue_target(block));
+            module.declarers(block).all(is_inside) && (block == exit || declared.into_iter().all(is_inside))
+        });
+        (holds_whole_constructs && !region.runs_on_past_exit(module)).then_some(region)
+    }
+
+    /// Whether the end of the enclosing loop is also dominated by the entry and post-dominated by the exit. It would
+    /// belong to the region by definition, yet it leaves it through the back edge.
+    fn runs_on_past_exit(&self, module: &Module) -> bool {
+        let Some(header) = module.nesting(self.entry).in_loop else { return false };
+        module.back_edge_block(header).is_some_and(|latch| {
+            latch != self.exit
+                && module.op(module.terminator(latch)) == Op::Branch
+                && module.dominates(self.entry, latch)
+                && module
+                    .blocks_on_paths(header, self.exit, |block| Some(block) != module.merge_block(header))
+                    .is_some()
+        })
+    }
+
+    pub(crate) fn contains(&self, block: Block) -> bool {
+        self.members.contains(&block)
+    }
+
+    /// Whether `inst` is in one of the blocks.
+    pub(crate) fn holds(&self, module: &Module, inst: Inst) -> bool {
+        module.block_of(inst).is_some_and(|block| self.contains(block))
+    }
+
+    /// The instructions in layout order, without the labels.
+    pub(crate) fn insts(&self, module: &Module) -> impl Iterator<Item = Inst> + Clone {
+        self.blocks.iter().flat_map(|&block| module.body(block))
+    }
+
+    /// The parameters that the region uses, then the values of other blocks that it uses before the exit's
+    /// terminator; all in layout order.
+    pub(crate) fn inputs(&self, module: &Module) -> Vec<Id> {
+        let last = module.terminator(self.exit);
+        let used = self.insts(module).flat_map(|inst| module.id_operands(inst).map(move |(_, id)| (inst, id)));
+        let mut found: Vec<_> = used
+            .filter_map(|(user, id)| {
+                let def = module.def(id).filter(|&def| module.op(def) != Op::Label)?;
+                let home = module.block_of(def);
+                let is_input = match home {
+                    Some(block) => user != last && !self.contains(block),
+                    None => module.op(def) == Op::FunctionParameter,
+                };
+                is_input.then(|| (home.map(|block| module.block_order(block)), module.inst_order(def), id))
+            })
+            .collect();
+        found.sort_unstable();
+        found.dedup();
+        found.into_iter().map(|(.., id)| id).collect()
+    }
+
+    /// The values of the region that other blocks or the exit's terminator use, in layout order.
+    pub(crate) fn outputs(&self, module: &Module) -> Vec<Id> {
+        let last = module.terminator(self.exit);
+        let is_beyond = |user: Inst| user == last || module.block_of(user).is_some_and(|block| !self.contains(block));
+        let results = self.blocks.iter().flat_map(|&block| module.results(block));
+        results.filter(|&id| module.users(id).any(is_beyond)).collect()
+    }
+}
+
+impl Module {
+    /// Like [`Module::blocks_between`], but `entry` must dominate `exit` and no path may leave the construct that
+    /// `entry` is in. The search stops at the first that does.
+    pub(crate) fn blocks_within(&self, entry: Block, exit: Block) -> Option<Vec<Block>> {
+        self.dominates(entry, exit).then_some(())?;
+        self.blocks_on_paths(entry, exit, |block| self.follows_within(entry, block))
+    }
+
+    fn follows_within(&self, entry: Block, block: Block) -> bool {
+        self.dominates(entry, block) && self.declarers(block).all(|header| self.dominates(entry, header))
+    }
+
+    /// `entry` and the blocks that follow it in turn in the same construct, stepping over nested constructs. These
+    /// are the candidates for the exit of a region.
+    pub(crate) fn spine(&self, entry: Block) -> impl Iterator<Item = Block> + Clone {
+        std::iter::successors(Some(entry), move |&block| {
+            let is_next = |next: &Block| self.strictly_dominates(block, *next) && self.follows_within(entry, *next);
+            match self.merge_block(block) {
+                Some(merge) => Some(merge).filter(is_next),
+                None => self.successors(block).find(is_next),
+            }
+        })
+    }
+}
+
+impl Editor<'_> {
+    /// Copies `blocks`, in order, to `at`. Labels, results and id operands pass through `rename`. Names, decorations
+    /// and line instructions are not copied.
+    pub(crate) fn copy_blocks(&mut self, blocks: &[Block], mut at: BlockPos, rename: impl Fn(Id) -> Id) -> Vec<Block> {
+        let mut copies = Vec::with_capacity(blocks.len());
+        for &block in blocks {
+            let copy = self.add_block(at, rename(self.label(block)));
+            for inst in self.body(block).collect::<SmallVec<[Inst; 16]>>() {
+                let result = Some(self.result(inst)).filter(|id| id.is_some()).map_or(Id::NONE, &rename);
+                self.insert_copy(Pos::End(copy), inst, result, &rename);
+            }
+            at = BlockPos::After(copy);
+            copies.push(copy);
+        }
+        copies
+    }
+}
