@@ -11,6 +11,7 @@ mod proto;
 mod step;
 #[cfg(test)]
 mod testing;
+mod vulkan;
 
 #[doc(hidden)]
 pub use cli::main as command_line;

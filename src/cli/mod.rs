@@ -2,6 +2,7 @@
 
 mod console;
 mod manual;
+mod run;
 
 use std::process::ExitCode;
 
@@ -21,10 +22,14 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Run compute and fragment shaders on Vulkan, and print a hash of what each writes
+    Run(run::Run),
     /// Print a shell's completion script
     Completions(manual::Completions),
     /// Print the man page
     Man(manual::Man),
+    #[command(name = crate::vulkan::WORKER_COMMAND, hide = true)]
+    VulkanWorker { device: usize },
 }
 
 /// Runs the process's command line. The status is 0 when done, 1 on failure and 2 on wrong usage.
@@ -33,6 +38,8 @@ pub fn main() -> ExitCode {
     let outcome = match command {
         Command::Completions(command) => command.run(console),
         Command::Man(command) => command.run(console),
+        Command::Run(command) => command.run(console),
+        Command::VulkanWorker { device } => crate::vulkan::serve(device),
     };
     match outcome {
         Err(error) if !error.is::<ClosedPipe>() => {

@@ -1,0 +1,152 @@
+//! `run`: executes shaders on Vulkan and prints a hash of what each wrote.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use clap::error::ErrorKind;
+
+use super::Console;
+use super::console::counted;
+use crate::host::{files, interrupt};
+use crate::ir::Module;
+use crate::proto::FactSequence;
+use crate::vulkan::{self, Inputs, Job, Outcome, Results, Runner, RunnerOptions};
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  spirv-fuzz run shader.spv variant.spv")]
+pub(super) struct Run {
+    /// Compute or fragment shaders. All get the same inputs, so a variant must give its input's hash
+    #[arg(required = true, value_name = "MODULE.spv")]
+    modules: Vec<PathBuf>,
+    /// The values of uniforms [default: the first module's .facts file]
+    #[arg(long, value_name = "FILE")]
+    facts: Option<PathBuf>,
+    /// Save the first module's picture
+    #[arg(long, value_name = "FILE")]
+    png: Option<PathBuf>,
+    /// How long a module may take to compile and run
+    #[arg(long, value_name = "SECONDS", default_value = "30", value_parser = seconds)]
+    timeout: Duration,
+    #[command(flatten)]
+    device: DeviceArgs,
+}
+
+#[derive(clap::Args)]
+pub(super) struct DeviceArgs {
+    /// The Vulkan device, counted from 0 in the order of `vulkaninfo --summary`
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    device: usize,
+    /// Put this before the process that loads the driver: a sanitizer, or a wrapper for another machine
+    #[arg(long, value_name = "COMMAND", value_parser = command_line)]
+    launcher: Option<CommandLine>,
+}
+
+impl DeviceArgs {
+    pub(super) fn options(&self, timeout: Duration) -> RunnerOptions {
+        let launcher = self.launcher.clone().map_or_else(Vec::new, |command| command.0);
+        RunnerOptions { device: self.device, launcher, timeout }
+    }
+}
+
+/// A program and its arguments.
+#[derive(Clone)]
+pub(super) struct CommandLine(pub Vec<String>);
+
+pub(super) fn command_line(text: &str) -> Result<CommandLine> {
+    let words = shlex::split(text).context("a quote is not closed")?;
+    ensure!(!words.is_empty(), "the command is empty");
+    Ok(CommandLine(words))
+}
+
+pub(super) fn seconds(text: &str) -> Result<Duration> {
+    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration.filter(|duration| !duration.is_zero()).context("expected a number of seconds above 0")
+}
+
+impl Run {
+    pub(super) fn run(self, console: Console) -> Result<()> {
+        let inputs = self.inputs()?;
+        if let Some(png) = &self.png
+            && self.modules.iter().chain(&self.facts).any(|input| same_file::is_same_file(input, png).unwrap_or(false))
+        {
+            clap::Error::raw(
+                ErrorKind::ValueValidation,
+                format!("--png would overwrite the input {}\n", png.display()),
+            )
+            .exit();
+        }
+        interrupt::watch()?;
+        let mut runner = Runner::new(self.device.options(self.timeout));
+        let progress = console.progress(Some(self.modules.len() as u64));
+        let mut errors = Vec::new();
+        for (index, path) in self.modules.iter().enumerate() {
+            let outcome = match jobs(path, &inputs) {
+                Ok(jobs) => Ok(runner.run(&jobs)?),
+                Err(error) => Err(error),
+            };
+            let png = self.png.as_deref().filter(|_| index == 0);
+            progress.suspend(|| match outcome.and_then(|outcome| verdict(path, outcome, png, console)) {
+                Ok(verdict) => console.print(format!("{} {verdict}\n", path.display())),
+                Err(error) if self.modules.len() == 1 => Err(error),
+                Err(error) => {
+                    console.error(&error);
+                    errors.push(path);
+                    Ok(())
+                }
+            })?;
+            progress.inc(1);
+        }
+        drop(progress);
+        let all = counted(self.modules.len(), "module");
+        ensure!(errors.is_empty(), "{} of {all} gave no result", errors.len());
+        console.summary(format!("ran {all} on {}", runner.device()?));
+        Ok(())
+    }
+
+    fn inputs(&self) -> Result<Inputs> {
+        let first = &self.modules[0];
+        let beside = Some(first.with_extension("facts")).filter(|path| path.exists());
+        let facts = match self.facts.clone().or(beside) {
+            Some(path) => serde_json::from_str(&files::read_text(&path)?)
+                .with_context(|| format!("cannot read the facts in {}", path.display()))?,
+            None => FactSequence::default(),
+        };
+        Ok(Inputs::new(&read(first)?, &facts))
+    }
+}
+
+fn read(path: &Path) -> Result<Module> {
+    Module::read(&files::read(path)?).with_context(|| format!("cannot read {}", path.display()))
+}
+
+fn jobs(path: &Path, inputs: &Inputs) -> Result<Vec<Job>> {
+    vulkan::prepare(&read(path)?, inputs).map_err(|cause| cannot_run(path, &cause))
+}
+
+fn cannot_run(path: &Path, cause: &str) -> anyhow::Error {
+    anyhow!("cannot run {}: {cause}", path.display())
+}
+
+/// What follows the path on a module's line.
+fn verdict(path: &Path, outcome: Outcome, png: Option<&Path>, console: Console) -> Result<String> {
+    let (cause, output) = match outcome {
+        Outcome::Finished(results) => {
+            png.map_or(Ok(()), |png| save_picture(path, &results, png))?;
+            return Ok(results.hash().to_string());
+        }
+        Outcome::Unsupported(cause) => return Err(cannot_run(path, &cause)),
+        Outcome::TimedOut => return Ok("timeout".into()),
+        Outcome::Failed { error, output } => (error, output),
+        Outcome::Crashed { status, output } => (format!("the driver's process ended with {status}"), output),
+    };
+    console.summary(format!("{}: {cause}\n{output}", path.display()).trim_end());
+    Ok("crash".into())
+}
+
+fn save_picture(module: &Path, results: &Results, png: &Path) -> Result<()> {
+    let picture = results.picture().with_context(|| {
+        format!("{} draws no picture: --png needs a float colour output or an RGBA8 storage image", module.display())
+    })?;
+    files::write(png, &picture.to_png()?)
+}

@@ -1,0 +1,142 @@
+//! Reads a type of the module as a [`Shape`].
+
+use super::interface::{Member, Number, Scalar, Shape, Slot};
+use crate::ir::{Decoration, Id, Module, Op, Type};
+
+/// A runtime array in a buffer gets this many elements, or fewer if they would pass the size.
+const RUNTIME_ELEMENTS: usize = 4096;
+const RUNTIME_BYTES: usize = 1 << 20;
+/// Types share parts and shapes do not, so a small module can describe an enormous shape.
+const MAX_PARTS: usize = 1 << 16;
+const MAX_DEPTH: usize = 64;
+
+pub(super) fn shape(module: &Module, ty: Id) -> Result<Shape, String> {
+    Reader { module, parts: 0 }.read(ty, MatrixLayout::default(), 0)
+}
+
+/// Stated on a member, for any matrix in it.
+#[derive(Clone, Copy, Default)]
+struct MatrixLayout {
+    stride: usize,
+    row_major: bool,
+}
+
+struct Reader<'module> {
+    module: &'module Module,
+    parts: usize,
+}
+
+impl Reader<'_> {
+    fn read(&mut self, ty: Id, matrix: MatrixLayout, depth: usize) -> Result<Shape, String> {
+        self.parts += 1;
+        if self.parts > MAX_PARTS || depth > MAX_DEPTH {
+            return Err(format!("the type {ty} is too deeply nested for the runner"));
+        }
+        let module = self.module;
+        let array_stride = || first(module.decoration(ty, Decoration::ArrayStride)).unwrap_or(0) as usize;
+        Ok(match module.ty(ty) {
+            Type::Vector { component, count } => {
+                let scalar = scalar(module, component)?;
+                Shape::Vector { scalar, count, stride: scalar.size }
+            }
+            Type::Matrix { column, count } => {
+                let (component, rows) = module.lanes(column);
+                let scalar = scalar(module, component)?;
+                let (down, across) =
+                    if matrix.row_major { (matrix.stride, scalar.size) } else { (scalar.size, matrix.stride) };
+                Shape::Matrix {
+                    column: Box::new(Shape::Vector { scalar, count: rows, stride: down }),
+                    count,
+                    stride: across,
+                }
+            }
+            Type::Array { element, .. } => {
+                let element = Box::new(self.read(element, matrix, depth + 1)?);
+                Shape::Array { element, count: array_length(module, ty)?, stride: array_stride() }
+            }
+            Type::RuntimeArray { element } => {
+                let (element, stride) = (Box::new(self.read(element, matrix, depth + 1)?), array_stride());
+                Shape::Array {
+                    element,
+                    count: (RUNTIME_BYTES / stride.max(1)).clamp(1, RUNTIME_ELEMENTS) as u32,
+                    stride,
+                }
+            }
+            Type::Struct { members } => {
+                let members = (0..).zip(members).map(|(index, member)| self.member(ty, index, member.into(), depth));
+                Shape::Struct(members.collect::<Result<_, _>>()?)
+            }
+            _ => Shape::Scalar(scalar(module, ty)?),
+        })
+    }
+
+    fn member(&mut self, parent: Id, index: u32, ty: Id, depth: usize) -> Result<Member, String> {
+        let module = self.module;
+        let decoration = |decoration| module.member_decoration(parent, index, decoration);
+        let number = |wanted| first(decoration(wanted)).unwrap_or(0);
+        let matrix = MatrixLayout {
+            stride: number(Decoration::MatrixStride) as usize,
+            row_major: decoration(Decoration::RowMajor).is_some(),
+        };
+        Ok(Member {
+            shape: self.read(ty, matrix, depth + 1)?,
+            offset: number(Decoration::Offset) as usize,
+            slot: Slot { location: first(decoration(Decoration::Location)), component: number(Decoration::Component) },
+        })
+    }
+}
+
+/// The value of a decoration that has one.
+pub(super) fn first(values: Option<&[u32]>) -> Option<u32> {
+    values?.first().copied()
+}
+
+pub(super) fn scalar(module: &Module, ty: Id) -> Result<Scalar, String> {
+    let (number, width) = match module.ty(ty) {
+        Type::Float { width: width @ (16 | 32 | 64) } => (Number::Float, width),
+        Type::Int { width: width @ (8 | 16 | 32 | 64), signed } => {
+            (if signed { Number::Signed } else { Number::Unsigned }, width)
+        }
+        Type::Pointer { .. } => return Err("the runner cannot fill a buffer that holds device addresses".into()),
+        _ => return Err(unsupported_type(module, ty)),
+    };
+    Ok(Scalar { number, size: width as usize / 8 })
+}
+
+pub(super) fn unsupported_type(module: &Module, ty: Id) -> String {
+    format!("the runner cannot supply a value of the type {ty} (Op{:?})", module.def_op(ty).unwrap_or(Op::Nop))
+}
+
+/// The length of a sized array type, with specialization constants at their defaults.
+pub(super) fn array_length(module: &Module, ty: Id) -> Result<u32, String> {
+    let length = module.def(ty).and_then(|inst| default_value(module, module.operand(inst, 1), &[]));
+    length.ok_or_else(|| format!("the runner cannot work out the length of the array type {ty}"))
+}
+
+/// The value that an integer constant has, or the part of a composite one at `path`, if nothing is specialized.
+pub(super) fn default_value(module: &Module, id: Id, path: &[u32]) -> Option<u32> {
+    evaluate(module, id, path, &mut { MAX_DEPTH })
+}
+
+fn evaluate(module: &Module, id: Id, path: &[u32], fuel: &mut usize) -> Option<u32> {
+    *fuel = fuel.checked_sub(1)?;
+    let inst = module.def(id)?;
+    let mut value = |id: &u32, path: &[u32]| evaluate(module, id.into(), path, fuel);
+    match (module.op(inst), module.operands(inst), path) {
+        (Op::Constant | Op::SpecConstant, [value] | [value, 0], []) => Some(*value),
+        (Op::ConstantComposite | Op::SpecConstantComposite, parts, [index, rest @ ..]) => {
+            value(parts.get(*index as usize)?, rest)
+        }
+        (Op::SpecConstantOp, [op, operands @ ..], []) => match (Op::from_u32(*op)?, operands) {
+            (Op::CompositeExtract, [composite, path @ ..]) => value(composite, path),
+            (Op::IAdd, [a, b]) => Some(value(a, &[])?.wrapping_add(value(b, &[])?)),
+            (Op::ISub, [a, b]) => Some(value(a, &[])?.wrapping_sub(value(b, &[])?)),
+            (Op::IMul, [a, b]) => Some(value(a, &[])?.wrapping_mul(value(b, &[])?)),
+            (Op::UDiv | Op::SDiv, [a, b]) => value(a, &[])?.checked_div(value(b, &[])?),
+            (Op::ShiftLeftLogical, [a, b]) => value(a, &[])?.checked_shl(value(b, &[])?),
+            (Op::ShiftRightLogical | Op::ShiftRightArithmetic, [a, b]) => value(a, &[])?.checked_shr(value(b, &[])?),
+            _ => None,
+        },
+        _ => None,
+    }
+}
