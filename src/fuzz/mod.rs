@@ -1,5 +1,7 @@
 //! Makes one variant from a seed.
 
+#[cfg(test)]
+mod properties;
 mod schedule;
 
 use std::ops::ControlFlow;

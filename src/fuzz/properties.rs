@@ -1,0 +1,219 @@
+//! Seeded properties of whole runs. `PROPERTY_ROUNDS=50` searches further than the default of one round.
+
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+
+use super::{Donor, Donors, Options, Outcome, run};
+use crate::catalogue::{self, Random};
+use crate::ir::{self, Module};
+use crate::proto;
+use crate::step::Context;
+use crate::testing::{Case, validate, validate_for_vulkan};
+
+fn modules_in(folder: &str) -> Vec<PathBuf> {
+    let entries = std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("testdata").join(folder)).unwrap();
+    let mut paths: Vec<PathBuf> = entries.map(|entry| entry.unwrap().path()).collect();
+    paths.retain(|path| path.extension().is_some_and(|extension| extension == "spv"));
+    paths.sort();
+    paths
+}
+
+fn load(path: &Path) -> Context {
+    let mut cx = Context::new(Module::read(&std::fs::read(path).unwrap()).unwrap());
+    if let Ok(text) = std::fs::read_to_string(path.with_extension("facts")) {
+        let facts: proto::FactSequence = serde_json::from_str(&text).unwrap();
+        facts.fact.iter().for_each(|fact| cx.add_fact(fact).unwrap());
+    }
+    cx
+}
+
+fn donors() -> Donors {
+    let donor = |path: PathBuf| Donor::new(path.display().to_string(), std::fs::read(path).unwrap());
+    Donors::new(modules_in("recordings/inputs").into_iter().map(donor).collect())
+}
+
+fn fuzz(input: &Context, donors: &Donors, options: &Options, seed: u64) -> Outcome {
+    run(input, donors, options, seed, &mut |_, _| ControlFlow::Continue(()))
+}
+
+fn steps(count: u32) -> Options {
+    Options { steps: Some(count), ..Options::default() }
+}
+
+/// Calls `property` with every `stride`th input, a seed and a variant of `count` steps.
+fn for_variants(stride: usize, count: u32, property: impl Fn(&Context, u64, Outcome)) {
+    let rounds: usize = std::env::var("PROPERTY_ROUNDS").map_or(1, |rounds| rounds.parse().unwrap());
+    let (paths, donors) = (modules_in("recordings/inputs"), donors());
+    for (seed, path) in paths.iter().cycle().take(rounds * paths.len()).enumerate().step_by(stride) {
+        println!("{} with seed {seed}", path.display());
+        let input = load(path);
+        property(&input, seed as u64, fuzz(&input, &donors, &steps(count), seed as u64));
+    }
+}
+
+/// Replays `steps` with overflow ids. `after` hears of each step that applies, and whether it had a hazard.
+fn replay(input: &Context, steps: &[proto::Transformation], mut after: impl FnMut(&str, &Module, bool)) -> Module {
+    let mut cx = input.clone();
+    let kinds = steps.iter().filter_map(catalogue::kind);
+    let highest = kinds.clone().flat_map(|(_, kind)| kind.fresh_ids()).max().unwrap_or(0);
+    cx.start_overflow_ids(cx.module().bound().max(highest.saturating_add(1)));
+    for (name, kind) in kinds {
+        if let Ok(hazard) = kind.replay(&mut cx) {
+            after(name, cx.module(), hazard.is_some());
+        }
+    }
+    cx.into_module()
+}
+
+/// Asserts that the steps replay to a valid module, and otherwise names the first that breaks it.
+fn assert_replays_validly(input: &Context, steps: &[proto::Transformation]) {
+    let mut has_hazard = validate_for_vulkan(input.module()).is_err();
+    let module = replay(input, steps, |_, _, hazard| has_hazard |= hazard);
+    let check = if has_hazard { validate } else { validate_for_vulkan };
+    if let Err(why) = check(&module) {
+        replay(input, steps, |name, module, _| assert_eq!(check(module), Ok(()), "after {name}"));
+        panic!("{why}");
+    }
+}
+
+#[test]
+fn a_module_is_written_back_as_it_was_read() {
+    for path in ["edge-modules", "shaders", "recordings/inputs"].into_iter().flat_map(modules_in) {
+        let bytes = std::fs::read(&path).unwrap();
+        let module = Module::read(&bytes).unwrap();
+        assert!(ir::verify(&module).is_ok() && module.to_bytes() == bytes, "{}", path.display());
+    }
+}
+
+#[test]
+fn one_seed_gives_one_variant_and_the_next_gives_another() {
+    let donors = donors();
+    for_variants(5, 300, |input, seed, variant| {
+        let again = fuzz(input, &donors, &steps(300), seed);
+        assert!(again.steps == variant.steps && again.module.to_words() == variant.module.to_words());
+        assert!(fuzz(input, &donors, &steps(300), seed + 1).steps != variant.steps);
+    });
+}
+
+#[test]
+fn a_variant_is_valid_and_its_sequence_replays_to_the_same_bytes_with_no_hazard() {
+    for_variants(1, 800, |input, _, variant| {
+        let mut applied = 0;
+        let replayed = replay(input, &variant.steps, |name, _, has_hazard| {
+            assert!(!has_hazard, "{name} has a hazard");
+            applied += 1;
+        });
+        assert_eq!(applied, variant.steps.len());
+        assert!(replayed.to_words() == variant.module.to_words());
+        assert_replays_validly(input, &variant.steps);
+    });
+}
+
+#[test]
+fn any_subsequence_replays_to_a_valid_module() {
+    for_variants(1, 600, |input, seed, variant| {
+        let random = Random::new(seed);
+        for dropped in [3, 25] {
+            let kept: Vec<_> = variant.steps.iter().filter(|_| !random.percent(dropped)).cloned().collect();
+            assert_replays_validly(input, &kept);
+        }
+    });
+}
+
+#[test]
+fn cached_analyses_equal_fresh_ones_after_every_step() {
+    for_variants(5, 250, |input, _, variant| {
+        replay(input, &variant.steps, |name, module, _| {
+            println!("after {name}");
+            module.audit();
+        });
+    });
+}
+
+/// Changes some of the numbers, flags and lists in a message.
+fn damage(value: &mut serde_json::Value, bound: u32, random: &Random) {
+    use serde_json::Value;
+    match value {
+        Value::Number(number) if random.percent(15) => {
+            let old = number.as_u64().unwrap() as u32;
+            let near = [old.wrapping_add(1), old.wrapping_sub(1), old.wrapping_sub(random.range(2..=30))];
+            let any = [random.range(0..=bound), random.range(0..=bound), random.range(0..=8), u32::MAX];
+            *number = random.pick(&[&near[..], &any].concat()).unwrap().into();
+        }
+        Value::Bool(flag) => *flag ^= random.percent(20),
+        Value::Array(items) => {
+            if !items.is_empty() && random.percent(15) {
+                items.remove(random.below(items.len()));
+            }
+            let is_short = items.len() < 8;
+            items.iter_mut().filter(|_| is_short || random.percent(3)).for_each(|item| damage(item, bound, random));
+        }
+        Value::Object(fields) => fields.values_mut().for_each(|field| damage(field, bound, random)),
+        _ => {}
+    }
+}
+
+#[test]
+fn no_damaged_sequence_makes_a_module_invalid() {
+    for_variants(1, 400, |input, seed, variant| {
+        let (random, mut cx) = (Random::new(seed), input.clone());
+        let mut steps = Vec::new();
+        for step in variant.steps {
+            // A damaged step that is rejected would only end the steps that build on it, so the sound one stands in.
+            let damaged = (0..4).find_map(|_| {
+                let mut json = serde_json::to_value(&step).unwrap();
+                damage(&mut json, cx.module().bound(), &random);
+                let damaged: proto::Transformation = serde_json::from_value(json).unwrap();
+                (damaged != step && catalogue::kind(&damaged)?.1.probe(&cx).is_ok()).then_some(damaged)
+            });
+            steps.push(damaged.filter(|_| random.percent(15)).unwrap_or(step));
+            catalogue::kind(steps.last().unwrap()).unwrap().1.replay(&mut cx).ok();
+        }
+        assert_replays_validly(input, &steps);
+    });
+}
+
+#[test]
+fn each_pass_alone_copes_with_an_empty_shader_and_stops() {
+    let (case, donors) = (Case::new(""), donors());
+    for pass in catalogue::passes() {
+        for seed in 0..3 {
+            let options = Options { passes: vec![pass.name.into()], ..steps(40) };
+            let variant = fuzz(&case.cx, &donors, &options, seed);
+            assert_eq!(validate_for_vulkan(&variant.module), Ok(()), "{} with seed {seed}", pass.name);
+        }
+    }
+}
+
+#[test]
+fn the_corners_of_the_format_survive_fuzzing() {
+    let donors = donors();
+    for (seed, path) in (0..).zip(modules_in("edge-modules")) {
+        let input = load(&path);
+        let variant = fuzz(&input, &donors, &steps(200), seed);
+        assert!(!variant.steps.is_empty(), "{}", path.display());
+        // The tests' validator is older than some of these modules' capabilities.
+        assert_eq!(validate(&variant.module).is_ok(), validate(input.module()).is_ok(), "{}", path.display());
+    }
+}
+
+#[test]
+fn a_run_stays_within_its_limits() {
+    let donors = donors();
+    for (seed, path) in (0..).zip(modules_in("recordings/inputs")) {
+        let (input, count) = (load(&path), [0, 1, 2, 10, 100, 500][seed as usize % 6]);
+        let variant = fuzz(&input, &donors, &steps(count), seed);
+        let (before, after, count) = (input.module(), &variant.module, u64::from(count));
+        assert!(variant.steps.len() as u64 <= count);
+        assert!(after.size() as u64 <= before.size() as u64 + 10 * count, "{}", path.display());
+        assert!(after.inlined_size() <= before.inlined_size() + 100 * count, "{}", path.display());
+    }
+}
+
+#[test]
+fn fresh_ids_stop_at_the_limit() {
+    let mut bytes = Case::new("%sum = OpIAdd %int %int_1 %int_2").module().to_bytes();
+    bytes[12..16].copy_from_slice(&(ir::MAX_BOUND - 130).to_le_bytes());
+    let variant = fuzz(&Context::new(Module::read(&bytes).unwrap()), &donors(), &steps(300), 0);
+    assert!((ir::MAX_BOUND - 29..=ir::MAX_BOUND).contains(&variant.module.bound()));
+}
