@@ -1,8 +1,17 @@
 //! The command line: a file per command, and the only layer that prints.
 
 mod console;
+mod explain;
+mod fuzz;
 mod manual;
+mod passes;
+mod render_red;
+mod replay;
+mod rewrite;
 mod run;
+mod script;
+mod shrink;
+mod validate;
 
 use std::process::ExitCode;
 
@@ -10,18 +19,41 @@ use clap::{Parser, Subcommand};
 
 use console::{ClosedPipe, Console};
 
+const USAGE: &str = "\
+spirv-fuzz IN.spv -o OUT.spv [OPTIONS]
+       spirv-fuzz IN.spv -o DIR --count N [OPTIONS]
+       spirv-fuzz IN.spv -o OUT.spv --replay SEQUENCE [OPTIONS]
+       spirv-fuzz IN.spv -o OUT.spv --shrink SEQUENCE [OPTIONS] -- TEST [ARGS...]
+       spirv-fuzz COMMAND ...";
+
+const EXAMPLES: &str = "\
+Examples:
+  spirv-fuzz in.spv -o out.spv --seed 7 --donors shaders/
+  spirv-fuzz in.spv -o variants --count 1000
+  spirv-fuzz in.spv -o again.spv --replay out.transformations
+  spirv-fuzz in.spv -o small.spv --shrink out.transformations -- ./shows-the-bug.sh
+  spirv-fuzz explain in.spv small.transformations";
+
 /// Rewrites a SPIR-V shader into variants that must behave the same, to find bugs in compilers and drivers
 #[derive(Parser)]
-#[command(name = "spirv-fuzz", version)]
+#[command(name = "spirv-fuzz", version, override_usage = USAGE, after_help = EXAMPLES)]
+#[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
+#[command(arg_required_else_help = true, args_override_self = true)]
 struct Cli {
     #[command(subcommand)]
-    command: Command,
+    command: Option<Command>,
     #[command(flatten)]
     console: Console,
+    #[command(flatten)]
+    rewrite: rewrite::Rewrite,
 }
 
 #[derive(Subcommand)]
 enum Command {
+    /// Say what each step of a sequence does, and show how the module changes
+    Explain(explain::Explain),
+    /// List the passes
+    Passes(passes::Passes),
     /// Run compute and fragment shaders on Vulkan, and print a hash of what each writes
     Run(run::Run),
     /// Print a shell's completion script
@@ -32,14 +64,25 @@ enum Command {
     VulkanWorker { device: usize },
 }
 
+impl Command {
+    fn run(self, console: Console) -> anyhow::Result<()> {
+        match self {
+            Command::Explain(command) => command.run(console),
+            Command::Passes(command) => command.run(console),
+            Command::Completions(command) => command.run(console),
+            Command::Man(command) => command.run(console),
+            Command::Run(command) => command.run(console),
+            Command::VulkanWorker { device } => crate::vulkan::serve(device),
+        }
+    }
+}
+
 /// Runs the process's command line. The status is 0 when done, 1 on failure and 2 on wrong usage.
 pub fn main() -> ExitCode {
-    let Cli { command, console } = Cli::parse();
+    let Cli { command, console, rewrite } = Cli::parse();
     let outcome = match command {
-        Command::Completions(command) => command.run(console),
-        Command::Man(command) => command.run(console),
-        Command::Run(command) => command.run(console),
-        Command::VulkanWorker { device } => crate::vulkan::serve(device),
+        Some(command) => command.run(console),
+        None => rewrite.run(console),
     };
     match outcome {
         Err(error) if !error.is::<ClosedPipe>() => {

@@ -3,4 +3,5 @@
 pub(crate) mod capture;
 pub(crate) mod child;
 pub(crate) mod files;
+pub(crate) mod formats;
 pub(crate) mod interrupt;

@@ -1,0 +1,102 @@
+//! Reads and writes a protobuf message whose only field is a list of choices: a sequence of steps, or of facts.
+
+use prost::Message;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+/// The most steps or facts in one file.
+const MAX_ENTRIES: usize = 1_000_000;
+
+/// The key of a length-delimited field number 1.
+const LIST_KEY: u8 = 0x0A;
+
+pub(super) trait Entry: Message + Default + Serialize {
+    /// What a message to the user calls one.
+    const NOUN: &str;
+    /// The name of the list's field.
+    const FIELD: &str;
+
+    fn has_kind(&self) -> bool;
+}
+
+/// The list is split here because `prost` would drop a kind that it does not know, and could not say where damage is.
+pub(super) fn decode<E: Entry>(bytes: &[u8]) -> Result<Vec<E>, String> {
+    let noun = E::NOUN;
+    let mut encoded = Vec::new();
+    let mut rest = bytes;
+    while let Some((&key, mut tail)) = rest.split_first() {
+        let (number, offset) = (encoded.len() + 1, bytes.len() - rest.len());
+        if key != LIST_KEY {
+            return Err(match number {
+                1 => format!("it is not a list of {noun}s in binary protobuf"),
+                _ => format!("damaged at byte {offset}, where {noun} {number} should start"),
+            });
+        }
+        let entry;
+        (entry, rest) = prost::decode_length_delimiter(&mut tail)
+            .ok()
+            .and_then(|length| tail.split_at_checked(length))
+            .ok_or_else(|| format!("cut short in {noun} {number}, which starts at byte {offset}"))?;
+        within_limit::<E>(number)?;
+        encoded.push(entry);
+    }
+    let decode_entry = |(mut bytes, number): (&[u8], usize)| {
+        let entry = E::decode(bytes).map_err(|error| format!("{noun} {number} is damaged: {error}"))?;
+        match prost::decode_length_delimiter(&mut bytes) {
+            _ if entry.has_kind() => Ok(entry),
+            Ok(key) => Err(format!("{noun} {number} is of kind {}, which this release does not know", key >> 3)),
+            Err(_) => Err(format!("{noun} {number} is empty")),
+        }
+    };
+    encoded.into_iter().zip(1..).map(decode_entry).collect()
+}
+
+pub(super) fn encode<E: Entry>(entries: &[E]) -> Vec<u8> {
+    let mut bytes = Vec::with_capacity(32 * entries.len());
+    for entry in entries {
+        bytes.push(LIST_KEY);
+        entry.encode_length_delimited(&mut bytes).expect("a vector grows as needed");
+    }
+    bytes
+}
+
+pub(super) fn from_json<List: DeserializeOwned, E: Entry>(
+    text: &str,
+    entries: impl FnOnce(List) -> Vec<E>,
+) -> Result<Vec<E>, String> {
+    let list = serde_json::from_str(text.strip_prefix('\u{FEFF}').unwrap_or(text)).map_err(|error| {
+        // For an unknown name serde goes on to list every known one, in both spellings.
+        match error.to_string().split_once(", expected one of") {
+            Some((cause, _)) => format!("{cause} at line {} column {}", error.line(), error.column()),
+            None => format!("not a list of {}s in protobuf JSON: {error}", E::NOUN),
+        }
+    })?;
+    let entries = entries(list);
+    within_limit::<E>(entries.len())?;
+    match entries.iter().position(|entry| !entry.has_kind()) {
+        Some(index) => Err(format!("{} {} is empty", E::NOUN, index + 1)),
+        None => Ok(entries),
+    }
+}
+
+/// An entry to a line, so that line-based tools can count, search and cut the list.
+pub(super) fn to_json<E: Entry>(entries: &[E]) -> Result<String, String> {
+    if entries.is_empty() {
+        return Ok("{}\n".into());
+    }
+    let mut json = Vec::with_capacity(200 * entries.len());
+    json.extend(format!("{{\"{}\":[", E::FIELD).bytes());
+    for (entry, number) in entries.iter().zip(1..) {
+        json.extend(if number == 1 { "\n" } else { ",\n" }.bytes());
+        serde_json::to_writer(&mut json, entry).map_err(|error| format!("{} {number}: {error}", E::NOUN))?;
+    }
+    json.extend(b"\n]}\n");
+    Ok(String::from_utf8(json).expect("serde_json writes UTF-8"))
+}
+
+fn within_limit<E: Entry>(count: usize) -> Result<(), String> {
+    if count > MAX_ENTRIES {
+        return Err(format!("it has more than the limit of {MAX_ENTRIES} {}s", E::NOUN));
+    }
+    Ok(())
+}

@@ -1,0 +1,218 @@
+//! Fuzzing: one variant, or a folder of them.
+
+use std::hash::{BuildHasher, RandomState};
+use std::num::NonZeroUsize;
+use std::ops::{ControlFlow, RangeInclusive};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use clap::ValueEnum;
+use rayon::iter::{ParallelBridge, ParallelIterator};
+
+use super::console::counted;
+use super::rewrite::Job;
+use crate::fuzz::{self, Donor, Donors, Options};
+use crate::host::formats::{self, VariantFiles};
+use crate::host::{files, interrupt};
+use crate::{Fuzzer, Variant};
+
+#[derive(clap::Args)]
+#[group(skip)]
+#[command(next_help_heading = "Fuzzing")]
+pub(super) struct Flags {
+    /// The seed, or with --count the first one [default: drawn, and printed]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// Make N variants, as SEED.spv and SEED.transformations in the folder that -o names
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    #[arg(conflicts_with_all = ["replay", "shrink"])]
+    count: Option<u64>,
+    /// With --count, also write SEED.transformations_json
+    #[arg(long)]
+    json: bool,
+    /// Modules to copy functions from: a folder, or a file with a path on each line [default: the input]
+    #[arg(long, value_name = "LIST|DIR", conflicts_with_all = ["replay", "shrink"])]
+    donors: Option<PathBuf>,
+    /// Validate the module after every pass
+    #[arg(long)]
+    fuzzer_pass_validation: bool,
+    #[command(flatten)]
+    choices: Choices,
+}
+
+/// The flags that decide which steps a seed leads to.
+#[derive(clap::Args)]
+pub(super) struct Choices {
+    /// Apply about N steps [default: drawn per seed, at most 2000]
+    #[arg(long, value_name = "N")]
+    steps: Option<u32>,
+    /// Run only these passes; `spirv-fuzz passes` lists them
+    #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = pass)]
+    passes: Vec<String>,
+    /// Never run these passes
+    #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = pass)]
+    skip_passes: Vec<String>,
+    /// The kinds of step to use; `original` keeps to those that Khronos' spirv-fuzz can replay
+    #[arg(long, value_enum, default_value_t = Catalogue::All)]
+    catalogue: Catalogue,
+    /// Also allow steps that may change how floats round
+    #[arg(long)]
+    inexact_floats: bool,
+    /// Let every seed use every pass, where it would draw a subset
+    #[arg(long)]
+    enable_all_passes: bool,
+    /// How the next pass is chosen
+    #[arg(long, value_enum, value_name = "STRATEGY")]
+    repeated_pass_strategy: Option<Strategy>,
+    /// With `wgsl`, avoid what WGSL cannot express
+    #[arg(long, value_enum, value_name = "TARGET", default_value_t = Target::SpirV)]
+    fuzzing_target: Target,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Catalogue {
+    All,
+    Original,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Strategy {
+    Looped,
+    Random,
+    Simple,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Target {
+    SpirV,
+    Wgsl,
+}
+
+fn pass(name: &str) -> Result<String, String> {
+    Fuzzer::pass(name.trim()).map_err(|error| format!("{error}; `spirv-fuzz passes` lists them"))
+}
+
+impl Choices {
+    pub(super) fn options(self) -> Options {
+        Options {
+            steps: self.steps,
+            passes: self.passes,
+            skip_passes: self.skip_passes,
+            original_only: self.catalogue == Catalogue::Original,
+            inexact_floats: self.inexact_floats,
+            enable_all_passes: self.enable_all_passes,
+            strategy: self.repeated_pass_strategy.map(|strategy| match strategy {
+                Strategy::Looped => fuzz::Strategy::Looped,
+                Strategy::Random => fuzz::Strategy::Random,
+                Strategy::Simple => fuzz::Strategy::Simple,
+            }),
+            wgsl: self.fuzzing_target == Target::Wgsl,
+        }
+    }
+}
+
+/// A seed that differs from run to run, and is short enough to type.
+pub(super) fn draw_seed() -> u64 {
+    RandomState::new().hash_one(()) >> 32
+}
+
+pub(super) fn run(job: &Job, flags: Flags) -> Result<()> {
+    let mut donor_paths = Vec::new();
+    let donors = match &flags.donors {
+        Some(source) => {
+            donor_paths = formats::donor_paths(source)?;
+            formats::read_donors(&donor_paths).with_context(|| format!("bad donor in {}", source.display()))?
+        }
+        None => Donors::new(vec![Donor::new(job.input.path.display().to_string(), job.input.bytes.clone())]),
+    };
+    let inputs: Vec<&Path> = donor_paths.iter().chain(&flags.donors).map(PathBuf::as_path).collect();
+    if flags.fuzzer_pass_validation {
+        job.validator.check_input(&job.input)?;
+    }
+    let run = Run { job, donors, options: flags.choices.options(), validate: flags.fuzzer_pass_validation };
+    let seed = flags.seed.unwrap_or_else(draw_seed);
+    match flags.count {
+        None => run.single(seed, &job.output_files(&inputs)?),
+        Some(count) => {
+            let seeds = seed..=seed.checked_add(count - 1).context("--seed plus --count is past the largest seed")?;
+            let batch = Batch { folder: &job.output, seeds, json: flags.json };
+            job.protect(&inputs, batch.existing_files())?;
+            run.batch(&batch)
+        }
+    }
+}
+
+struct Batch<'a> {
+    folder: &'a Path,
+    seeds: RangeInclusive<u64>,
+    json: bool,
+}
+
+impl Batch<'_> {
+    fn files(&self, seed: u64) -> VariantFiles {
+        VariantFiles::new(self.folder.join(format!("{seed}.spv")), self.json)
+    }
+
+    /// The files that the batch would replace. It lists the folder, since there may be far more seeds than files.
+    fn existing_files(&self) -> impl Iterator<Item = PathBuf> {
+        self.folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).filter(|path| {
+            let seed = path.file_stem().and_then(|stem| stem.to_str()?.parse().ok());
+            seed.is_some_and(|seed| self.seeds.contains(&seed) && self.files(seed).paths().any(|ours| ours == path))
+        })
+    }
+}
+
+struct Run<'a> {
+    job: &'a Job,
+    donors: Donors,
+    options: Options,
+    validate: bool,
+}
+
+impl Run<'_> {
+    fn single(&self, seed: u64, files: &VariantFiles) -> Result<()> {
+        let variant = self.variant(seed)?;
+        files.write(&variant)?;
+        let steps = counted(variant.sequence.len(), "step");
+        self.job.console.summary(format_args!("seed {seed}: applied {steps}, wrote {}", self.job.output.display()));
+        Ok(())
+    }
+
+    fn batch(&self, batch: &Batch) -> Result<()> {
+        let (first, last) = batch.seeds.clone().into_inner();
+        let (count, folder) = (last - first + 1, batch.folder.display());
+        files::create_folder(batch.folder)?;
+        interrupt::watch()?;
+        let progress = self.job.console.progress(Some(count));
+        let make = |seed| {
+            ensure!(!interrupt::requested(), "interrupted before seed {seed}; the variants in {folder} are whole");
+            let variant = self.variant(seed)?;
+            batch.files(seed).write(&variant)?;
+            progress.inc(1);
+            Ok(variant.sequence.len())
+        };
+        let threads = self.job.jobs.map_or(0, NonZeroUsize::get).min(count as usize);
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().context("cannot start threads")?;
+        // Bridged, so that seeds are taken in order and an interrupted batch has no gaps.
+        let steps = pool.install(|| batch.seeds.clone().par_bridge().map(make).try_reduce(|| 0, |a, b| Ok(a + b)))?;
+        progress.finish_and_clear();
+        let (steps, variants) = (counted(steps, "step"), counted(count as usize, "variant"));
+        self.job
+            .console
+            .summary(format_args!("seeds {first} to {last}: applied {steps}, wrote {variants} to {folder}"));
+        Ok(())
+    }
+
+    fn variant(&self, seed: u64) -> Result<Variant> {
+        let input = &self.job.input;
+        let mut verdict = Ok(());
+        let outcome = fuzz::run(&input.module.0, &self.donors, &self.options, seed, &mut |pass, module| {
+            if self.validate {
+                let blame = || format!("{}: seed {seed}: after the pass {pass}", input.path.display());
+                verdict = self.job.validator.check(&module.to_bytes()).with_context(blame);
+            }
+            if verdict.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        });
+        verdict.map(|()| Variant::fuzzed(outcome))
+    }
+}

@@ -1,0 +1,16 @@
+//! `--force-render-red`.
+
+use anyhow::{Context, Result};
+
+use super::rewrite::Job;
+use crate::host::files;
+use crate::render_red::render_red;
+
+pub(super) fn run(job: &Job) -> Result<()> {
+    job.protect(&[], [&job.output])?;
+    let red = render_red(&job.input.module.0);
+    let red = red.with_context(|| format!("cannot make {} render red", job.input.path.display()))?;
+    files::write(&job.output, &red.to_bytes())?;
+    job.console.summary(format_args!("wrote {}, which renders red", job.output.display()));
+    Ok(())
+}

@@ -1,0 +1,132 @@
+//! Full validation, for the flags that ask for it: `spirv-val` from PATH, or without it the built-in verifier.
+
+use std::io::{self, Write};
+use std::process::{Command, Output, Stdio};
+use std::sync::Once;
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::builder::PossibleValuesParser;
+
+use super::Console;
+use crate::Module;
+use crate::host::formats::Input;
+
+/// The environments of `spirv-val`, each with the newest SPIR-V 1.N that it accepts.
+const ENVIRONMENTS: &[(&str, u8)] = &[
+    ("vulkan1.0", 0),
+    ("vulkan1.1", 3),
+    ("vulkan1.1spv1.4", 4),
+    ("vulkan1.2", 5),
+    ("vulkan1.3", 6),
+    ("vulkan1.4", 6),
+    ("spv1.0", 0),
+    ("spv1.1", 1),
+    ("spv1.2", 2),
+    ("spv1.3", 3),
+    ("spv1.4", 4),
+    ("spv1.5", 5),
+    ("spv1.6", 6),
+    ("opencl1.2", 0),
+    ("opencl1.2embedded", 0),
+    ("opencl2.0", 0),
+    ("opencl2.0embedded", 0),
+    ("opencl2.1", 0),
+    ("opencl2.1embedded", 0),
+    ("opencl2.2", 2),
+    ("opencl2.2embedded", 2),
+    ("opengl4.0", 0),
+    ("opengl4.1", 0),
+    ("opengl4.2", 0),
+    ("opengl4.3", 0),
+    ("opengl4.5", 0),
+];
+
+#[derive(clap::Args)]
+#[group(skip)]
+#[command(next_help_heading = "Validation (as in spirv-val)")]
+pub(super) struct Flags {
+    /// The environment that must accept the module, such as vulkan1.1 [default: spv1.N, by the input's version]
+    #[arg(long, value_name = "ENV", hide_possible_values = true)]
+    #[arg(value_parser = PossibleValuesParser::new(ENVIRONMENTS.iter().map(|(name, _)| name)))]
+    target_env: Option<String>,
+    /// Allow what DXC emits before it legalizes a module
+    #[arg(long)]
+    before_hlsl_legalization: bool,
+    /// Use the relaxed rules for block layout
+    #[arg(long)]
+    relax_block_layout: bool,
+    /// Allow pointers in variables and as return values under logical addressing
+    #[arg(long)]
+    relax_logical_pointer: bool,
+    /// Allow a store between struct types of the same layout
+    #[arg(long)]
+    relax_struct_store: bool,
+    /// Use the scalar rules for block layout
+    #[arg(long)]
+    scalar_block_layout: bool,
+    /// Do not check block layout
+    #[arg(long)]
+    skip_block_layout: bool,
+}
+
+pub(super) struct Validator {
+    arguments: Vec<String>,
+    console: Console,
+    missing: Once,
+}
+
+impl Validator {
+    /// Fails if the environment does not accept the input's version of SPIR-V.
+    pub(super) fn new(flags: Flags, input: &Input, console: Console) -> Result<Self> {
+        // The version word is 0x00_01_0N_00, in either byte order.
+        let minor = input.bytes[if input.bytes.starts_with(&spirv::MAGIC_NUMBER.to_le_bytes()) { 5 } else { 6 }];
+        let environment = flags.target_env.unwrap_or_else(|| format!("spv1.{minor}"));
+        if let Some((_, newest)) = ENVIRONMENTS.iter().find(|(name, _)| *name == environment) {
+            let path = input.path.display();
+            ensure!(minor <= *newest, "{path}: it is SPIR-V 1.{minor}, and {environment} accepts at most 1.{newest}");
+        }
+        let options = [
+            (flags.before_hlsl_legalization, "--before-hlsl-legalization"),
+            (flags.relax_block_layout, "--relax-block-layout"),
+            (flags.relax_logical_pointer, "--relax-logical-pointer"),
+            (flags.relax_struct_store, "--relax-struct-store"),
+            (flags.scalar_block_layout, "--scalar-block-layout"),
+            (flags.skip_block_layout, "--skip-block-layout"),
+        ];
+        let mut arguments = vec!["--target-env".into(), environment];
+        arguments.extend(options.iter().filter(|(on, _)| *on).map(|(_, option)| option.to_string()));
+        Ok(Self { arguments, console, missing: Once::new() })
+    }
+
+    /// Checks the input itself, so that no step is blamed for its faults.
+    pub(super) fn check_input(&self, input: &Input) -> Result<()> {
+        self.check(&input.bytes).with_context(|| input.path.display().to_string())
+    }
+
+    pub(super) fn check(&self, module: &[u8]) -> Result<()> {
+        if !self.missing.is_completed() {
+            match self.spirv_val(module) {
+                Ok(output) if output.status.success() => return Ok(()),
+                Ok(output) => match String::from_utf8_lossy(&output.stderr).lines().next() {
+                    Some(line) => bail!("spirv-val refuses the module: {}", line.trim_start_matches("error: ")),
+                    None => bail!("spirv-val failed ({})", output.status),
+                },
+                Err(error) if error.kind() == io::ErrorKind::NotFound => self.missing.call_once(|| {
+                    self.console.warn("spirv-val is not on PATH; using the built-in verifier, which checks less");
+                }),
+                Err(error) => return Err(error).context("cannot run spirv-val"),
+            }
+        }
+        Module::from_bytes(module)?;
+        Ok(())
+    }
+
+    fn spirv_val(&self, module: &[u8]) -> io::Result<Output> {
+        let mut command = Command::new("spirv-val");
+        command.args(&self.arguments).arg("-").stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped());
+        let mut child = command.spawn()?;
+        // It reads all of its input before it says much. If it stops reading early, its status and message tell why.
+        let _ = child.stdin.take().expect("standard input is piped").write_all(module);
+        child.wait_with_output()
+    }
+}

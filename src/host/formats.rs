@@ -1,0 +1,93 @@
+//! The tool's own files: modules, their facts and sequences, and how their names relate.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use super::files;
+use crate::fuzz::{Donor, Donors};
+use crate::{Facts, Fuzzer, Module, Sequence, Variant};
+
+/// A module as loaded from disk.
+pub(crate) struct Input {
+    pub(crate) path: PathBuf,
+    pub(crate) bytes: Vec<u8>,
+    /// With the facts added.
+    pub(crate) module: Module,
+    pub(crate) facts_path: Option<PathBuf>,
+    /// A line for each fact that was left out.
+    pub(crate) warnings: Vec<String>,
+}
+
+impl Input {
+    /// Loads a module and its facts: those of `facts`, or else of the `.facts` file beside it, if there is one.
+    pub(crate) fn load(path: &Path, facts: Option<&Path>) -> Result<Self> {
+        let bytes = files::read(path)?;
+        let mut module = Module::from_bytes(&bytes).with_context(|| path.display().to_string())?;
+        let beside = || Some(path.with_extension("facts")).filter(|path| path.symlink_metadata().is_ok());
+        let facts_path = facts.map(Path::to_owned).or_else(beside);
+        let mut warnings = Vec::new();
+        if let Some(path) = &facts_path {
+            let refused = module.add_facts(&read_facts(path)?);
+            warnings.extend(refused.iter().map(|error| format!("{}: {error}", path.display())));
+        }
+        Ok(Self { path: path.to_owned(), bytes, module, facts_path, warnings })
+    }
+
+    pub(crate) fn paths(&self) -> impl Iterator<Item = &Path> {
+        [Some(self.path.as_path()), self.facts_path.as_deref()].into_iter().flatten()
+    }
+}
+
+pub(crate) fn read_facts(path: &Path) -> Result<Facts> {
+    Facts::from_json(&files::read_text(path)?).with_context(|| path.display().to_string())
+}
+
+/// Reads JSON if the name ends in `json`, and binary otherwise.
+pub(crate) fn read_sequence(path: &Path) -> Result<Sequence> {
+    let sequence = match path.as_os_str().as_encoded_bytes().to_ascii_lowercase().ends_with(b"json") {
+        true => Sequence::from_json(&files::read_text(path)?),
+        false => Sequence::from_bytes(&files::read(path)?),
+    };
+    sequence.with_context(|| path.display().to_string())
+}
+
+/// The donors that `source` names: it is a folder of modules, one module, or a list with a path on each line.
+pub(crate) fn donor_paths(source: &Path) -> Result<Vec<PathBuf>> {
+    if source.is_dir() || source.extension().is_some_and(|extension| extension == "spv") {
+        let paths = files::modules_in(source)?;
+        anyhow::ensure!(!paths.is_empty(), "{}: the folder has no .spv file to donate", source.display());
+        return Ok(paths);
+    }
+    Ok(files::read_text(source)?.lines().map(str::trim).filter(|line| !line.is_empty()).map(PathBuf::from).collect())
+}
+
+pub(crate) fn read_donors(paths: &[PathBuf]) -> Result<Donors> {
+    let read = |path: &PathBuf| -> Result<Donor> { Ok(Fuzzer::donor(path.display().to_string(), files::read(path)?)?) };
+    Ok(Donors::new(paths.iter().map(read).collect::<Result<_>>()?))
+}
+
+/// Where a variant goes: `NAME.spv`, `NAME.transformations` and perhaps `NAME.transformations_json`.
+pub(crate) struct VariantFiles {
+    module: PathBuf,
+    sequence: PathBuf,
+    json: Option<PathBuf>,
+}
+
+impl VariantFiles {
+    pub(crate) fn new(module: PathBuf, with_json: bool) -> Self {
+        let json = with_json.then(|| module.with_extension("transformations_json"));
+        Self { sequence: module.with_extension("transformations"), json, module }
+    }
+
+    pub(crate) fn paths(&self) -> impl Iterator<Item = &Path> {
+        [Some(self.module.as_path()), Some(self.sequence.as_path()), self.json.as_deref()].into_iter().flatten()
+    }
+
+    pub(crate) fn write(&self, variant: &Variant) -> Result<()> {
+        let sequence = variant.sequence.to_bytes();
+        let json = self.json.as_ref().map(|_| variant.sequence.to_json()).transpose()?;
+        let contents = [Some(&variant.bytes[..]), Some(&sequence[..]), json.as_deref().map(str::as_bytes)];
+        files::write_together(&self.paths().zip(contents.into_iter().flatten()).collect::<Vec<_>>())
+    }
+}

@@ -1,0 +1,198 @@
+//! Rewrites a step that named something which is gone, so that it names something which is there.
+//!
+//! The rewriting knows nothing of kinds: it guesses, nearest things first, and the step's own check judges each guess.
+
+use std::ops::ControlFlow::{Break, Continue};
+
+use prost::Message;
+
+use super::history::{Birth, History, rest_of_block};
+use super::parts::{Part, Parts};
+use super::workbench::{Draft, Item, Pins, Run, Workbench};
+use crate::ir::{Id, Inst, Module, Op, Section};
+use crate::proto::{InstructionDescriptor, Transformation};
+use crate::replay;
+use crate::step::Context;
+
+/// Guesses to make from each source: ancestors, globals and local instructions.
+const GUESSES: usize = 5;
+/// How many instructions or ancestors to look through for them.
+const HORIZON: usize = 500;
+/// A message longer than this many bytes, in practice a function, is costly to check and gets one guess.
+const LONG_MESSAGE: usize = 500;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Freedom {
+    /// The step may move to another instruction, block or function.
+    Place,
+    /// It may also take other values and types.
+    Operands,
+}
+
+/// Replays `items`, mending where needed, if the pinned ones all apply. Those may move, but keep their operands.
+pub(super) fn keeping(bench: &Workbench, items: &[Item], pins: &Pins) -> Option<Run> {
+    bench.run(items, |cx, item| match pins.contains(&item.origin) {
+        true => mend(bench, cx, item, Freedom::Place).map_or(Break(()), |mended| Continue(Some(mended))),
+        false => Continue(mend(bench, cx, item, Freedom::Operands)),
+    })
+}
+
+/// The candidate made of those of `items` that apply or can be made to.
+pub(super) fn freely(bench: &Workbench, items: &[Item]) -> Draft {
+    let run = bench.run(items, |cx, item| Continue(mend(bench, cx, item, Freedom::Operands)));
+    bench.finish(run.expect("this rescue never gives up"))
+}
+
+fn mend(bench: &Workbench, cx: &Context, item: &Item, freedom: Freedom) -> Option<Item> {
+    let guesser = Guesser { history: bench.history, cx, module: cx.module() };
+    let mut step = Transformation::clone(&item.step);
+    let mut stand_ins: Vec<(Id, Vec<Id>)> = Vec::new();
+    for id in plain_ids(&mut step) {
+        let lost = |birth: &&Birth| birth.origin < item.origin && cx.module().def(id).is_none();
+        let Some(birth) = bench.history.births.get(&id).filter(lost) else { continue };
+        let may_change = freedom == Freedom::Operands || matches!(birth.op, Op::Label | Op::Function);
+        if may_change && stand_ins.iter().all(|(known, _)| *known != id) {
+            stand_ins.push((id, guesser.stand_ins(id, birth)));
+        }
+    }
+
+    let most = stand_ins.iter().map(|(_, guesses)| guesses.len()).fold(1, usize::max);
+    (0..if step.encoded_len() > LONG_MESSAGE { 1 } else { most }).find_map(|turn| {
+        let mut step = step.clone();
+        step.visit(&mut |part| {
+            if let Part::Id(id) = part
+                && let Some((_, guesses)) = stand_ins.iter().find(|(lost, _)| lost.0 == *id)
+                && let Some(guess) = in_turn(guesses, turn)
+            {
+                *id = guess.0;
+            }
+        });
+        let applies = |step: &Transformation| bench.accepts(item.origin, &replay::probe(cx, step));
+        let step = guesser.placements(step).filter(|step| *step != *item.step).find(applies)?;
+        Some(Item::new(bench.input, item.origin, step))
+    })
+}
+
+fn in_turn<T: Copy>(guesses: &[T], turn: usize) -> Option<T> {
+    guesses.get(turn.checked_rem(guesses.len())?).copied()
+}
+
+/// The ids that `step` names outside descriptors.
+fn plain_ids(step: &mut Transformation) -> Vec<Id> {
+    let mut ids = Vec::new();
+    step.visit(&mut |part| {
+        if let Part::Id(id) = part {
+            ids.push(Id(*id));
+        }
+    });
+    ids
+}
+
+fn without_repeats<T: PartialEq>(all: impl IntoIterator<Item = T>) -> Vec<T> {
+    let mut distinct = Vec::new();
+    for one in all {
+        if !distinct.contains(&one) {
+            distinct.push(one);
+        }
+    }
+    distinct
+}
+
+struct Guesser<'a> {
+    history: &'a History,
+    cx: &'a Context,
+    module: &'a Module,
+}
+
+impl Guesser<'_> {
+    /// `id` if it exists. Otherwise what its maker named, and so on back to ids that do exist; nearest first.
+    fn ancestors(&self, id: Id) -> Vec<Id> {
+        let mut line = vec![id];
+        let mut next = 0;
+        while let Some(&id) = line.get(next).filter(|_| line.len() < HORIZON) {
+            next += 1;
+            if let Some(birth) = self.history.births.get(&id).filter(|_| self.module.def(id).is_none()) {
+                for &named in self.history.steps[birth.origin].named.iter().take(2 * GUESSES) {
+                    line.extend((!line.contains(&named)).then_some(named));
+                }
+            }
+        }
+        line.retain(|&id| self.module.def(id).is_some());
+        line
+    }
+
+    /// Existing ids of the same sort as `lost`.
+    fn stand_ins(&self, lost: Id, birth: &Birth) -> Vec<Id> {
+        let module = self.module;
+        let type_op = self.history.births.get(&birth.ty).map(|ty| ty.op).filter(|_| module.def(birth.ty).is_none());
+        let alike = |&id: &Id| match module.type_of(id) {
+            _ if birth.op == Op::Function || !birth.ty.is_some() => module.def_op(id) == Some(birth.op),
+            Some(ty) => ty == birth.ty || type_op.is_some() && module.def_op(ty) == type_op,
+            None => false,
+        };
+        let ancestors = self.ancestors(lost);
+        // A lost block is best replaced by the one in which it arose.
+        let homes: Vec<_> = ancestors.iter().filter_map(|&id| module.def_block(id)).collect();
+        let near = ancestors.iter().copied().chain(homes.iter().map(|&block| module.label(block)));
+        let globals = module.section(Section::Globals).take(4 * HORIZON).map(|inst| module.result(inst));
+        let funcs =
+            homes.first().map(|&block| module.block_func(block)).into_iter().chain(module.funcs().iter().copied());
+        let locals = funcs.flat_map(|func| {
+            let blocks =
+                module.blocks(func).flat_map(|it| std::iter::once(module.label_inst(it)).chain(module.body(it)));
+            std::iter::once(module.func_inst(func)).chain(module.parameters(func)).chain(blocks)
+        });
+        let locals = locals.take(HORIZON).map(|inst| module.result(inst));
+        let guesses = near.filter(alike).take(GUESSES).chain(globals.filter(alike).take(GUESSES));
+        without_repeats(guesses.chain(locals.filter(alike).take(GUESSES)))
+    }
+
+    /// `step` with its descriptors pointed at one likely instruction after another.
+    fn placements(&self, mut step: Transformation) -> impl Iterator<Item = Transformation> {
+        let operands = plain_ids(&mut step);
+        let mut guesses: Vec<Vec<Inst>> = Vec::new();
+        step.visit(&mut |part| match part {
+            Part::Id(_) => {}
+            Part::Instruction(descriptor) => guesses.push(self.targets(*descriptor, &operands)),
+            Part::Use(it) => guesses.push(self.targets(it.enclosing_instruction.unwrap_or_default(), &operands)),
+        });
+        (0..guesses.iter().map(Vec::len).fold(1, usize::max)).map(move |turn| {
+            let mut step = step.clone();
+            let mut targets = guesses.iter().map(|guesses| in_turn(guesses, turn));
+            step.visit(&mut |part| {
+                let target = if matches!(part, Part::Id(_)) { None } else { targets.next().flatten() };
+                match (part, target) {
+                    (Part::Instruction(descriptor), Some(inst)) => {
+                        *descriptor = self.cx.describe(inst).unwrap_or_default()
+                    }
+                    (Part::Use(it), Some(inst)) => {
+                        it.enclosing_instruction = self.cx.describe(inst);
+                        it.id_of_interest = self.module.operand(inst, it.in_operand_index as usize).0;
+                    }
+                    _ => {}
+                }
+            });
+            step
+        })
+    }
+
+    /// What a descriptor might name now: its own target; then instructions near its base, or near the step's
+    /// operands; then the start and end of an entry point.
+    fn targets(&self, descriptor: InstructionDescriptor, operands: &[Id]) -> Vec<Inst> {
+        let module = self.module;
+        let in_block = |&id: &Id| module.def_block(id).is_some();
+        let bases = self.ancestors(Id(descriptor.base_instruction_result_id)).into_iter().filter(in_block).take(2);
+        let entry = module.entry_points().find_map(|entry| module.func(entry.function));
+        let ends = entry.into_iter().flat_map(|func| [module.entry_block(func), module.last_block(func)]).flatten();
+        let hints =
+            bases.chain(operands.iter().copied().filter(in_block).take(2)).chain(ends.map(|it| module.label(it)));
+        let near = hints.flat_map(|hint| {
+            let rest = || rest_of_block(module, hint).take(HORIZON);
+            let same_opcode =
+                rest().filter(|&inst| module.opcode(inst) == descriptor.target_instruction_opcode).take(2);
+            let next = rest().skip(1).find(|&inst| !matches!(module.op(inst), Op::Phi | Op::Variable));
+            same_opcode.chain(next).chain(module.def_block(hint).map(|block| module.block_end(block)))
+        });
+        without_repeats(self.cx.find(&Some(descriptor)).into_iter().chain(near))
+    }
+}

@@ -1,0 +1,1 @@
+//! Shrinks against planted bugs.

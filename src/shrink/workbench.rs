@@ -1,0 +1,127 @@
+//! Replays selections of steps into candidates, and never lets a step gain a hazard.
+
+use std::cell::Cell;
+use std::ops::ControlFlow::{self, Continue};
+use std::rc::Rc;
+
+use rustc_hash::FxHashSet;
+
+use super::history::History;
+use crate::ir::Module;
+use crate::proto::Transformation;
+use crate::replay::{self, Outcome};
+use crate::step::Context;
+
+/// A step, perhaps rewritten. It is known by its `origin`: its place among the steps of the full sequence that applied.
+#[derive(Clone)]
+pub(super) struct Item {
+    pub(super) origin: usize,
+    pub(super) step: Rc<Transformation>,
+    first_overflow_id: u32,
+}
+
+impl Item {
+    pub(super) fn new(input: &Context, origin: usize, step: Transformation) -> Self {
+        Self { origin, first_overflow_id: replay::first_overflow_id(input, [&step]), step: Rc::new(step) }
+    }
+}
+
+/// The origins of the steps without which the bug was seen to vanish.
+pub(super) type Pins = FxHashSet<usize>;
+
+/// Steps that all apply, and the module that they replay to.
+#[derive(Clone)]
+pub(crate) struct Draft {
+    pub(super) items: Vec<Item>,
+    pub(crate) bytes: Vec<u8>,
+}
+
+impl Draft {
+    pub(crate) fn steps(&self) -> impl ExactSizeIterator<Item = &Transformation> {
+        self.items.iter().map(|item| &*item.step)
+    }
+}
+
+/// What to do about a step that does not apply: give up, skip it, or go on with another that does apply.
+pub(super) type Rescue = ControlFlow<(), Option<Item>>;
+
+/// The steps that applied, and where they led.
+pub(super) struct Run {
+    items: Vec<Item>,
+    cx: Context,
+    first_overflow_id: u32,
+}
+
+impl Run {
+    pub(super) fn module(&self) -> &Module {
+        self.cx.module()
+    }
+}
+
+pub(super) struct Workbench<'a> {
+    pub(super) input: &'a Context,
+    pub(super) history: &'a History,
+    /// By origin, the steps that have gained a hazard in some candidate. Only they are worth probing before they apply.
+    suspects: Vec<Cell<bool>>,
+}
+
+impl<'a> Workbench<'a> {
+    pub(super) fn new(input: &'a Context, history: &'a History) -> Self {
+        Self { input, history, suspects: vec![Cell::new(false); history.steps.len()] }
+    }
+
+    /// Whether the outcome is that the step applies, with no hazard but the one that it always had.
+    pub(super) fn accepts(&self, origin: usize, outcome: &Outcome) -> bool {
+        outcome.is_ok_and(|hazard| hazard.is_none() || hazard == self.history.steps[origin].hazard)
+    }
+
+    /// A copy of the input, ready for `items`.
+    pub(super) fn start(&self, items: &[Item]) -> Context {
+        let mut cx = self.input.clone();
+        cx.start_overflow_ids(self.first_overflow_id(items));
+        cx
+    }
+
+    fn first_overflow_id(&self, items: &[Item]) -> u32 {
+        items.iter().map(|item| item.first_overflow_id).fold(self.input.module().bound(), u32::max)
+    }
+
+    /// Replays `items`, asking `rescue` about each that is not accepted.
+    pub(super) fn run(&self, items: &[Item], mut rescue: impl FnMut(&Context, &Item) -> Rescue) -> Option<Run> {
+        'restart: loop {
+            let mut cx = self.start(items);
+            let mut applied = Vec::with_capacity(items.len());
+            for item in items {
+                let suspect = &self.suspects[item.origin];
+                if !suspect.get() || self.accepts(item.origin, &replay::probe(&cx, &item.step)) {
+                    let outcome = replay::apply(&mut cx, &item.step);
+                    if self.accepts(item.origin, &outcome) {
+                        applied.push(item.clone());
+                        continue;
+                    } else if outcome.is_ok() {
+                        suspect.set(true);
+                        continue 'restart;
+                    }
+                }
+                if let Some(other) = rescue(&cx, item).continue_value()? {
+                    applied.extend(replay::apply(&mut cx, &other.step).is_ok().then_some(other));
+                }
+            }
+            return Some(Run { items: applied, cx, first_overflow_id: self.first_overflow_id(items) });
+        }
+    }
+
+    /// The candidate made of those of `items` that apply as they are.
+    pub(super) fn draft(&self, items: &[Item]) -> Draft {
+        self.finish(self.run(items, |_, _| Continue(None)).expect("skipping never gives up"))
+    }
+
+    pub(super) fn finish(&self, run: Run) -> Draft {
+        let took_overflow_ids = run.cx.module().bound() > run.first_overflow_id;
+        if took_overflow_ids && self.first_overflow_id(&run.items) != run.first_overflow_id {
+            // A replay of just the steps that applied would number them differently.
+            return self.draft(&run.items);
+        }
+        Draft { bytes: run.cx.module().to_bytes(), items: run.items }
+    }
+}
