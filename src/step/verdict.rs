@@ -1,6 +1,6 @@
 //! Why a step does not apply, and why one that does may be unsound.
 
-use crate::ir::Id;
+use crate::ir::{Id, Invalid};
 
 /// Why a step is not applicable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -34,6 +34,9 @@ pub(crate) enum Reject {
     /// A field that is wrong whatever the module: "the permutation repeats an index".
     #[error("{0}")]
     Malformed(&'static str),
+    /// What is wrong with code that the message spells out.
+    #[error(transparent)]
+    Invalid(#[from] Invalid),
 }
 
 /// Why an applicable step may be unsound. The phrase follows the id.

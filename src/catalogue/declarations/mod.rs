@@ -5,6 +5,7 @@ mod add_constant_composite;
 mod add_constant_null;
 mod add_constant_scalar;
 mod add_global_undef;
+mod add_spec_constant_op;
 mod add_type_array;
 mod add_type_boolean;
 mod add_type_float;
@@ -32,6 +33,7 @@ family! {
         add_constant_scalar: AddConstantScalar(TransformationAddConstantScalar),
         add_constant_composite: AddConstantComposite(TransformationAddConstantComposite),
         add_constant_null: AddConstantNull(TransformationAddConstantNull),
+        add_spec_constant_op: AddSpecConstantOp(TransformationAddSpecConstantOp),
         add_global_undef: AddGlobalUndef(TransformationAddGlobalUndef),
     ]
     passes: [composite_types::PASS]

@@ -1,6 +1,10 @@
 //! The functions family.
 
+mod add_function;
+
 family! {
-    kinds: []
+    kinds: [
+        add_function: AddFunction(TransformationAddFunction),
+    ]
     passes: []
 }

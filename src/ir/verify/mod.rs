@@ -12,7 +12,7 @@ mod new_code;
 mod structure;
 mod typing;
 
-pub(crate) use new_code::{is_valid_spec_op, supports, verify_new_function};
+pub(crate) use new_code::{is_valid_spec_op, supports, verify_new_function, verify_new_instruction};
 
 use super::{Capability, Func, Id, Inst, Module, Op, Section};
 

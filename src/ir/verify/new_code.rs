@@ -16,14 +16,16 @@ pub(crate) fn verify_new_function(m: &Module, func: Func) -> Verdict {
     let hints = FunctionControl::INLINE | FunctionControl::DONT_INLINE | FunctionControl::PURE | FunctionControl::CONST;
     m.demand(m.operand(header, 0).0 & !hints.bits() == 0, header, UNSUPPORTED)?;
     m.demand(!m.holds(m.return_type(func)).contains(Holds::POINTER), header, UNSUPPORTED)?;
-    for inst in m.func_body(func) {
-        let (op, operation) = (m.op(inst), Operation::of(m, inst, false));
-        let is_typed = operation.judge(op).or_else(|| judge_other(&operation, op));
-        m.demand(is_typed.is_some() && !m.is_opaque(inst) && supports(m, op), inst, UNSUPPORTED)?;
-        m.demand(is_typed == Some(true), inst, ILL_TYPED)?;
-        m.demand(has_sound_literals(&operation, op) && handles_memory_soundly(m, inst), inst, UNSUPPORTED)?;
-    }
-    Ok(())
+    m.func_body(func).try_for_each(|inst| verify_new_instruction(m, inst))
+}
+
+/// The part of [`verify_new_function`] that concerns one instruction and the types of its operands.
+pub(crate) fn verify_new_instruction(m: &Module, inst: Inst) -> Verdict {
+    let (op, operation) = (m.op(inst), Operation::of(m, inst, false));
+    let is_typed = operation.judge(op).or_else(|| judge_other(&operation, op));
+    m.demand(is_typed.is_some() && !m.is_opaque(inst) && supports(m, op), inst, UNSUPPORTED)?;
+    m.demand(is_typed == Some(true), inst, ILL_TYPED)?;
+    m.demand(has_sound_literals(&operation, op) && handles_memory_soundly(m, inst), inst, UNSUPPORTED)
 }
 
 const UNSUPPORTED: &str = "is not supported in new code for this module";
