@@ -64,6 +64,10 @@ impl Classes {
         self.elements.get(&(node, index)).copied()
     }
 
+    pub(super) fn has_object(&self, object: Id) -> bool {
+        self.roots.get(object).is_some()
+    }
+
     /// The datum's node, if it has a class.
     pub(super) fn find(&self, datum: &Datum) -> Option<Node> {
         let root = (*self.roots.get(datum.object))?;

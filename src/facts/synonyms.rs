@@ -41,6 +41,11 @@ impl Facts {
         self.classes.find(&id.into()).is_some()
     }
 
+    /// Whether a synonym or an equation names `id` or any of its elements.
+    pub(crate) fn is_compared_in_part(&self, id: Id) -> bool {
+        self.classes.has_object(id)
+    }
+
     /// Whether the two are known to be equal. A datum equals itself only once some fact names it.
     pub(crate) fn are_synonyms(&self, a: impl Into<Datum>, b: impl Into<Datum>) -> bool {
         let nodes = self.classes.find(&a.into()).zip(self.classes.find(&b.into()));

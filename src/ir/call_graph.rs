@@ -1,6 +1,6 @@
 //! Who calls whom, and how large the module is once every call is inlined.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Func, Inst, Module, Op};
 
@@ -43,6 +43,16 @@ impl Module {
     /// The size of all function bodies together, once each has had its calls inlined.
     pub(crate) fn inlined_size(&self) -> u64 {
         self.inlined_size.try_into().unwrap_or(u64::MAX)
+    }
+
+    /// The size of `func` once its calls are inlined.
+    pub(crate) fn inlined_func_size(&self, func: Func) -> u64 {
+        let mut sizes = FxHashMap::<Func, u64>::default();
+        for func in self.call_tree(func).into_iter().rev() {
+            let callees = self.callees(func).filter_map(|callee| sizes.get(&callee).copied());
+            sizes.insert(func, callees.fold(self.func_size(func).into(), u64::saturating_add));
+        }
+        sizes[&func]
     }
 
     /// Brings the copies up to date below functions that gained or lost a call.
