@@ -95,9 +95,14 @@ impl<'a> Pointer<'a> {
         (self.module.def_op(self.root) == Some(Op::Variable)).then_some(self.root)
     }
 
-    /// The root, if it is an OpVariable outside any function.
-    pub(crate) fn global(&self) -> Option<Id> {
-        self.variable().filter(|_| self.class != StorageClass::Function)
+    /// Whether the root is a variable of a function.
+    pub(crate) fn is_local(&self) -> bool {
+        self.class == StorageClass::Function && self.variable().is_some()
+    }
+
+    /// Whether the pointee is an array of descriptors.
+    pub(crate) fn is_descriptor_array(&self) -> bool {
+        self.path.is_empty() && self.class != StorageClass::Input && self.may_be_unbacked()
     }
 
     fn root_pointee(&self) -> Id {

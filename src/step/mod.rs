@@ -5,13 +5,16 @@
 mod context;
 mod descriptor;
 mod lookup;
+pub(crate) mod memory;
 mod require;
+mod variable;
 mod verdict;
 
 pub(crate) use context::{Context, Edit};
 pub(crate) use descriptor::IdUse;
 pub(crate) use lookup::Relevance;
 pub(crate) use require::{IdPairs, pairs, require};
+pub(crate) use variable::{NewVariable, suits_new_variable};
 pub(crate) use verdict::{Hazard, Reject};
 
 /// A kind of step, implemented by its protobuf message.
