@@ -62,15 +62,26 @@ impl Facts {
         &self.classes.paired_ids
     }
 
-    /// Whether a copy of `id` may stand for it: it is a relevant, undecorated value, and neither a sampled image
-    /// nor a null or undefined pointer. Nor may it hold an array whose elements cannot be counted.
+    /// Whether a copy of `id` may stand for it: it [`Facts::may_be_equated`], and all its elements can be counted.
     pub(crate) fn can_make_synonym_of(&self, m: &Module, id: Id) -> bool {
-        let Some(ty) = m.type_of(id) else { return false };
-        let copyable = !matches!(
-            (m.def_op(id), m.ty(ty)),
-            (Some(Op::SampledImage), _) | (_, Type::Void) | (Some(Op::ConstantNull | Op::Undef), Type::Pointer { .. })
+        self.may_be_equated(m, id) && m.type_of(id).is_some_and(|ty| !m.holds(ty).contains(Holds::UNKNOWN_LENGTH))
+    }
+
+    /// Whether a step may record `id` or its elements as equal to something: it is a relevant, undecorated value, and
+    /// neither a sampled image nor a null or undefined pointer.
+    pub(crate) fn may_be_equated(&self, m: &Module, id: Id) -> bool {
+        let is_barred = matches!(
+            (m.def_op(id), m.value_type(id)),
+            (Some(Op::SampledImage), _)
+                | (_, Type::Void | Type::NotAType)
+                | (Some(Op::ConstantNull | Op::Undef), Type::Pointer { .. })
         );
-        copyable && !m.holds(ty).contains(Holds::UNKNOWN_LENGTH) && !self.is_irrelevant(m, id) && !m.is_decorated(id)
+        !is_barred && !self.is_irrelevant(m, id) && !m.is_decorated(id)
+    }
+
+    /// Whether an equation converts the integer `id`, or a synonym of it, to a float.
+    pub(crate) fn is_converted(&self, id: Id) -> bool {
+        self.classes.find(&id.into()).is_some_and(|node| !self.classes.class(node).conversions.is_empty())
     }
 
     pub(super) fn screen_datum(&self, m: &Module, datum: &Datum) -> Result<Id, Refused> {

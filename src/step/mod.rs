@@ -4,6 +4,7 @@
 
 mod context;
 mod descriptor;
+mod globals;
 mod lookup;
 pub(crate) mod memory;
 mod require;
