@@ -11,11 +11,13 @@ mod id_set;
 mod synonyms;
 mod uniforms;
 
+#[cfg(test)]
+mod tests;
+
 use crate::ir::{Id, Module, Op, Type};
 use crate::proto::{self, fact::Fact};
 
 pub(crate) use datum::Datum;
-pub(crate) use synonyms::Synonyms;
 pub(crate) use uniforms::Uniform;
 
 use id_set::IdSet;

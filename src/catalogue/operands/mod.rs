@@ -1,6 +1,10 @@
 //! The operands family.
 
+mod replace_id_with_synonym;
+
 family! {
-    kinds: []
+    kinds: [
+        replace_id_with_synonym: ReplaceIdWithSynonym(TransformationReplaceIdWithSynonym),
+    ]
     passes: []
 }

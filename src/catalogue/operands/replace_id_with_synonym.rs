@@ -34,9 +34,9 @@ impl Transformation for proto::TransformationReplaceIdWithSynonym {
         require(vulkan_may_replace_operand(m, inst, index, with), Hazard::Vulkan(id, "has to stay there"))?;
         cx.naming_hazard(with, inst)?;
         for side in [id, with] {
-            let is_marked = m.decorations(side).any(|found| {
-                found.is(RelaxedPrecision) || found.is(NonUniform) || side == with && found.is(BuiltIn)
-            });
+            let is_marked = m
+                .decorations(side)
+                .any(|found| found.is(RelaxedPrecision) || found.is(NonUniform) || side == with && found.is(BuiltIn));
             require(!is_marked, Hazard::Behaviour(side, "has a decoration that its synonym may lack"))?;
         }
         Ok(())
@@ -107,9 +107,8 @@ mod tests {
 
     #[test]
     fn relaxed_and_full_precision_do_not_stand_in_for_each_other() {
-        let case = Case::new(
-            "OpDecorate %a RelaxedPrecision | %a = OpIAdd %int %int_1 %int_1 | %b = OpIAdd %int %a %int_2",
-        );
+        let case =
+            Case::new("OpDecorate %a RelaxedPrecision | %a = OpIAdd %int %int_1 %int_1 | %b = OpIAdd %int %a %int_2");
         let case = equal(case, "%a", "%int_2");
         let hazard = Some(Hazard::Behaviour(case.id("a"), "has a decoration that its synonym may lack"));
         assert_eq!(case.hazard(&step("%a, at(%b, OpIAdd, 0), 0", "%int_2")), hazard);

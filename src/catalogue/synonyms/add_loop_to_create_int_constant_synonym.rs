@@ -115,12 +115,17 @@ impl Transformation for proto::TransformationAddLoopToCreateIntConstantSynonym {
     fn fresh_ids(&self) -> Vec<u32> {
         let Self { syn_id, loop_id, ctr_id, temp_id, eventual_syn_id, incremented_ctr_id, cond_id, .. } = *self;
         let optional = Some(self.additional_block_id).filter(|&id| id != 0);
-        [syn_id, loop_id, ctr_id, temp_id, eventual_syn_id, incremented_ctr_id, cond_id].into_iter().chain(optional).collect()
+        [syn_id, loop_id, ctr_id, temp_id, eventual_syn_id, incremented_ctr_id, cond_id]
+            .into_iter()
+            .chain(optional)
+            .collect()
     }
 
     fn explain(&self) -> String {
         let Self { constant_id, syn_id, block_after_loop_id, .. } = self;
-        format!("Add a loop before block %{block_after_loop_id} that computes the constant %{constant_id} as %{syn_id}.")
+        format!(
+            "Add a loop before block %{block_after_loop_id} that computes the constant %{constant_id} as %{syn_id}."
+        )
     }
 }
 

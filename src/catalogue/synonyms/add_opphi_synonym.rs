@@ -72,7 +72,10 @@ impl Transformation for proto::TransformationAddOpPhiSynonym {
         for &from in predecessors.iter() {
             let id = values.get(m.label(from)).ok_or(mismatch)?;
             require(cx.type_at(id, m.terminator(from))? == ty, Reject::WrongType(id, ty))?;
-            require(id == first || cx.facts().are_synonyms(id, first), Reject::Rule(id, "is not a synonym of the rest"))?;
+            require(
+                id == first || cx.facts().are_synonyms(id, first),
+                Reject::Rule(id, "is not a synonym of the rest"),
+            )?;
             require(may_pass_through_phi(m, id, ty), Reject::Rule(id, "cannot pass through a phi"))?;
             cx.may_name(id, m.terminator(from))?;
         }
@@ -105,8 +108,10 @@ impl Transformation for proto::TransformationAddOpPhiSynonym {
 /// Blocks with more edges into them than this get no phi.
 const MAX_EDGES: usize = 16;
 
-pub(super) const PASS: Pass =
-    Pass::new("add_opphi_synonyms", "Merge equal values with new phis", attempt).weight(7).burst(5).then(&["apply_id_synonyms"]);
+pub(super) const PASS: Pass = Pass::new("add_opphi_synonyms", "Merge equal values with new phis", attempt)
+    .weight(7)
+    .burst(5)
+    .then(&["apply_id_synonyms"]);
 
 fn attempt(fuzz: &mut Fuzzer) -> Option<()> {
     let (m, facts) = (fuzz.module(), fuzz.facts());

@@ -67,7 +67,8 @@ impl Transformation for proto::TransformationAddSynonym {
 
     fn check(&self, cx: &Context) -> Result<Plan, Reject> {
         let (m, id) = (cx.module(), Id(self.result_id));
-        let identity = SynonymType::try_from(self.synonym_type).or(Err(Reject::Malformed("the identity is unknown")))?;
+        let identity =
+            SynonymType::try_from(self.synonym_type).or(Err(Reject::Malformed("the identity is unknown")))?;
         cx.fresh(self.synonym_fresh_id)?;
         let at = cx.insert_point(&self.insert_before, Op::CopyObject)?;
         require(!is_in_dead_block(cx, at), Reject::Malformed("the block is dead"))?;
@@ -120,29 +121,30 @@ impl Transformation for proto::TransformationAddSynonym {
     }
 }
 
-pub(super) const ADD_SYNONYMS: Pass = Pass::new("add_synonyms", "Pass values through identities such as x + 0", |fuzz| {
-    let m = fuzz.module();
-    let may_round = fuzz.rules().inexact_floats;
-    let (at, id) = pick_subject(fuzz, |ty| match lane_type(m, ty) {
-        Type::Bool | Type::Int { .. } => is_handy(m, ty),
-        Type::Float { .. } => is_handy(m, ty) && (may_round || fuzz.random.percent(25)),
-        _ => false,
-    })?;
-    let ty = m.type_of(id)?;
-    let is_barred = matches!(lane_type(m, ty), Type::Float { .. }) && !may_round && !spells_normal_floats(m, id);
-    let suitable = [AddZero, SubZero, MulOne, LogicalOr, LogicalAnd, BitwiseOr, BitwiseXor]
-        .into_iter()
-        .filter(|&identity| !is_barred && opcode(m, identity, ty).is_some())
-        .filter_map(|identity| Some((identity, neutral_bits(m, identity, ty)?)));
-    let Some((identity, bits)) = fuzz.random.pick_from(suitable) else { return add(fuzz, at, id, CopyObject) };
-    let (lane, count) = m.lanes(ty);
-    let scalar = fuzz.ensure_scalar(lane, bits, Relevant)?;
-    if lane != ty {
-        fuzz.ensure_composite(ty, &vec![scalar; count as usize], Relevant)?;
-    }
-    add(fuzz, at, id, identity)
-})
-.then(&["apply_id_synonyms", "add_opphi_synonyms"]);
+pub(super) const ADD_SYNONYMS: Pass =
+    Pass::new("add_synonyms", "Pass values through identities such as x + 0", |fuzz| {
+        let m = fuzz.module();
+        let may_round = fuzz.rules().inexact_floats;
+        let (at, id) = pick_subject(fuzz, |ty| match lane_type(m, ty) {
+            Type::Bool | Type::Int { .. } => is_handy(m, ty),
+            Type::Float { .. } => is_handy(m, ty) && (may_round || fuzz.random.percent(25)),
+            _ => false,
+        })?;
+        let ty = m.type_of(id)?;
+        let is_barred = matches!(lane_type(m, ty), Type::Float { .. }) && !may_round && !spells_normal_floats(m, id);
+        let suitable = [AddZero, SubZero, MulOne, LogicalOr, LogicalAnd, BitwiseOr, BitwiseXor]
+            .into_iter()
+            .filter(|&identity| !is_barred && opcode(m, identity, ty).is_some())
+            .filter_map(|identity| Some((identity, neutral_bits(m, identity, ty)?)));
+        let Some((identity, bits)) = fuzz.random.pick_from(suitable) else { return add(fuzz, at, id, CopyObject) };
+        let (lane, count) = m.lanes(ty);
+        let scalar = fuzz.ensure_scalar(lane, bits, Relevant)?;
+        if lane != ty {
+            fuzz.ensure_composite(ty, &vec![scalar; count as usize], Relevant)?;
+        }
+        add(fuzz, at, id, identity)
+    })
+    .then(&["apply_id_synonyms", "add_opphi_synonyms"]);
 
 pub(super) const COPY_OBJECTS: Pass = Pass::new("copy_objects", "Copy values and pointers", |fuzz| {
     let m = fuzz.module();
@@ -184,7 +186,10 @@ mod tests {
              ; needs %undef_int %null_int %long_1",
         );
         for id in ["%low", "%int_0", "%undef_int", "%null_int"] {
-            assert_eq!(case.reject(&step(id, "COPY_OBJECT", "%end")), Reject::Rule(case.id(id), "cannot have a synonym"));
+            assert_eq!(
+                case.reject(&step(id, "COPY_OBJECT", "%end")),
+                Reject::Rule(case.id(id), "cannot have a synonym")
+            );
         }
         assert_eq!(case.reject(&step("%int_2", "COPY_OBJECT", "%dead")), Reject::Malformed("the block is dead"));
         assert_eq!(case.reject(&step("%inner", "COPY_OBJECT", "%end")), Reject::Unavailable(case.id("inner")));

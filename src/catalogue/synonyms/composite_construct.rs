@@ -80,8 +80,12 @@ impl Transformation for proto::TransformationCompositeConstruct {
 /// Composites with more elements than this are not built.
 const MAX_ELEMENTS: u32 = 16;
 
-pub(super) const PASS: Pass = Pass::new("construct_composites", "Pack values into new composites", attempt)
-    .then(&["apply_id_synonyms", "add_composite_extract", "add_composite_inserts", "add_vector_shuffle_instructions"]);
+pub(super) const PASS: Pass = Pass::new("construct_composites", "Pack values into new composites", attempt).then(&[
+    "apply_id_synonyms",
+    "add_composite_extract",
+    "add_composite_inserts",
+    "add_vector_shuffle_instructions",
+]);
 
 fn attempt(fuzz: &mut Fuzzer) -> Option<()> {
     let m = fuzz.module();
@@ -162,7 +166,10 @@ mod tests {
         let id = |name| case.id(name);
         assert_eq!(case.reject(&step("%int", "")), Reject::NotA(id("int"), "a composite type of known size"));
         for parts in ["%int_1", "%int_1, %int_1, %int_1"] {
-            assert_eq!(case.reject(&step("%v2int", parts)), Reject::Rule(id("v2int"), "has another number of elements"));
+            assert_eq!(
+                case.reject(&step("%v2int", parts)),
+                Reject::Rule(id("v2int"), "has another number of elements")
+            );
         }
         assert_eq!(case.reject(&step("%v2int", "%int_1, %uint_1")), Reject::WrongType(id("uint_1"), id("int")));
         assert_eq!(case.reject(&step("%v2int", "%null_v2int")), Reject::WrongType(id("null_v2int"), id("int")));
@@ -171,10 +178,11 @@ mod tests {
 
     #[test]
     fn an_irrelevant_vector_still_takes_up_its_lanes() {
-        let mut case = Case::new("; needs %v4int %null_v2int %int_1 %int_2")
-            .fact("{id_is_irrelevant: {result_id: %null_v2int}}");
+        let mut case =
+            Case::new("; needs %v4int %null_v2int %int_1 %int_2").fact("{id_is_irrelevant: {result_id: %null_v2int}}");
         case.apply(&step("%v4int", "%int_1, %null_v2int, %int_2"));
-        let sources = |lane| case.cx.facts().synonyms(Datum::new(case.id("new"), &[lane])).iter().find_map(Datum::as_id);
+        let sources =
+            |lane| case.cx.facts().synonyms(Datum::new(case.id("new"), &[lane])).iter().find_map(Datum::as_id);
         assert_eq!([0, 1, 2, 3].map(sources), [Some(case.id("int_1")), None, None, Some(case.id("int_2"))]);
     }
 }

@@ -88,7 +88,8 @@ mod tests {
 
     #[test]
     fn rejects_elements_that_may_not_exist() {
-        let case = Case::new("%n = OpSpecConstant %int 2 | %open = OpTypeArray %int %n | ; needs %undef_open %null_v2int");
+        let case =
+            Case::new("%n = OpSpecConstant %int 2 | %open = OpTypeArray %int %n | ; needs %undef_open %null_v2int");
         for (id, path) in [("%null_v2int", ""), ("%null_v2int", "2"), ("%null_v2int", "0, 0"), ("%undef_open", "0")] {
             assert_eq!(case.reject(&step(id, path)), Reject::Rule(case.id(id), "has no such element"));
         }

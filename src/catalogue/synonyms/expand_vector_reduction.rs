@@ -92,7 +92,9 @@ mod tests {
         assert_eq!(case.reject(&step("%bool", "")), Reject::NotA(case.id("bool"), "an OpAny or OpAll"));
         assert_eq!(case.reject(&step("%all", "%x, %y")), Reject::NoIdFor(case.id("all")));
         assert_eq!(case.reject(&step("%all", "%x, %y, %x")), Reject::NotFresh(case.id("x")));
-        assert!(case.clone().apply(&step("%all", "%x, %y, %xy")).cx.facts().are_synonyms(case.id("xy"), case.id("all")));
+        assert!(
+            case.clone().apply(&step("%all", "%x, %y, %xy")).cx.facts().are_synonyms(case.id("xy"), case.id("all"))
+        );
         let case = case.fact("{id_is_irrelevant: {result_id: %null_v2bool}}");
         assert!(matches!(case.hazard(&step("%all", "%x, %y, %xy")), Some(Hazard::Behaviour(..))));
     }

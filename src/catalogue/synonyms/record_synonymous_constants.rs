@@ -87,7 +87,8 @@ impl Transformation for proto::TransformationRecordSynonymousConstants {
 pub(super) const ZEROS: Pass =
     Pass::new("interchange_zero_like_constants", "Swap zero and false with OpConstantNull", |fuzz| {
         let m = fuzz.module();
-        let is_zero = |id| m.type_of(id).is_some_and(|ty| m.is_constant(id) && is_handy(m, ty)) && are_equal(m, id, Id::NONE);
+        let is_zero =
+            |id| m.type_of(id).is_some_and(|ty| m.is_constant(id) && is_handy(m, ty)) && are_equal(m, id, Id::NONE);
         let found = (0..3).find_map(|_| fuzz.pick_use(|found| is_zero(found.id) && is_swappable(fuzz, found)))?;
         let ty = m.type_of(found.id)?;
         let is_null = m.def_op(found.id) == Some(Op::ConstantNull);
@@ -134,7 +135,10 @@ fn is_swappable(cx: &Context, found: IdUse) -> bool {
 
 fn interchange(fuzz: &mut Fuzzer, found: IdUse, other: Id) -> Option<()> {
     if !fuzz.facts().are_synonyms(found.id, other) {
-        fuzz.commit(proto::TransformationRecordSynonymousConstants { constant1_id: found.id.0, constant2_id: other.0 })?;
+        fuzz.commit(proto::TransformationRecordSynonymousConstants {
+            constant1_id: found.id.0,
+            constant2_id: other.0,
+        })?;
     }
     replace(fuzz, found, other)
 }

@@ -127,7 +127,10 @@ mod tests {
     fn needs_available_vectors_that_hold_the_operands() {
         let case = Case::new(MODULE);
         let id = |name| case.id(name);
-        assert_eq!(case.reject(&step("%late", "%v", 0)), Reject::NotA(id("late"), "a scalar sum, difference or product"));
+        assert_eq!(
+            case.reject(&step("%late", "%v", 0)),
+            Reject::NotA(id("late"), "a scalar sum, difference or product")
+        );
         assert_eq!(case.reject(&step("%x", "%null_v3int", 0)), Reject::Missing("the result's vector type"));
         assert_eq!(case.reject(&step("%x", "%null_v2int", 0)), Reject::WrongType(id("null_v2int"), id("v2float")));
         assert_eq!(case.reject(&step("%x", "%late", 0)), Reject::Unavailable(id("late")));

@@ -89,7 +89,8 @@ impl Transformation for proto::TransformationEquationInstruction {
 
     fn explain(&self) -> String {
         let operands: Vec<String> = self.in_operand_id.iter().map(|id| format!("%{id}")).collect();
-        let (op, place) = (opcodes::name(self.opcode), InstructionDescriptor::phrase(&self.instruction_to_insert_before));
+        let (op, place) =
+            (opcodes::name(self.opcode), InstructionDescriptor::phrase(&self.instruction_to_insert_before));
         format!("Add the equation %{} = {op} {}, before {place}.", self.fresh_id, operands.join(" "))
     }
 }
@@ -111,9 +112,13 @@ mod tests {
         for id in ["%int_2", "%undef_int"] {
             assert_eq!(case.reject(&step("%r", "OpSNegate", id)), Reject::Rule(case.id(id), "has no fixed value"));
         }
-        let unsuited = [("OpIAdd", "%int_1, %long_1"), ("OpIAdd", ""), ("OpIMul", "%int_1, %int_1"), ("OpBitcast", "%true")];
+        let unsuited =
+            [("OpIAdd", "%int_1, %long_1"), ("OpIAdd", ""), ("OpIMul", "%int_1, %int_1"), ("OpBitcast", "%true")];
         for (op, operands) in unsuited {
-            assert_eq!(case.reject(&step("%r", op, operands)), Reject::Malformed("the opcode does not suit the operands"));
+            assert_eq!(
+                case.reject(&step("%r", op, operands)),
+                Reject::Malformed("the opcode does not suit the operands")
+            );
         }
         assert_eq!(case.reject(&step("%r", "OpBitcast", "%int_1")), Reject::Missing("the result's type"));
     }
