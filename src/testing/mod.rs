@@ -21,7 +21,7 @@
 //! # Examples
 //! A kind's file opens with its description, a `diff` block and a `json` block. In the diff, a line that starts with
 //! `-` is only in the module before the step, one with `+` only after it, and one with `#` is in both but left out of
-//! the manual.
+//! the manual. The step has no hazard, unless a comment says `; has a hazard`.
 
 mod examples;
 mod source;

@@ -1,7 +1,8 @@
 //! Computes a scalar OpBitwiseAnd, OpBitwiseOr, OpBitwiseXor or OpNot again, one bit at a time. The last new
-//! instruction is a synonym of the old one. The example has 8 bits, so that it stays short.
+//! instruction is a synonym of the old one. The example has 8 bits to stay short; Vulkan allows only 32.
 //!
 //! ```diff
+//! # ; has a hazard
 //! # OpCapability Int8
 //! # %byte = OpTypeInt 8 0
 //! # %a = OpConstant %byte 5

@@ -179,7 +179,7 @@ mod tests {
     fn rejects_values_and_places_that_cannot_have_a_synonym() {
         let case = Case::new(
             "OpCapability Int64 | OpDecorate %low RelaxedPrecision | %low = OpCopyObject %int %int_2
-             %in = OpVariable %ptr_Input_float Input | OpDecorate %in Location 0 | OpEntryPoint Vertex %main \"main\"
+             %in = OpVariable %ptr_Input_float Input | OpEntryPoint Vertex %main \"main\"
              OpSelectionMerge %end None | OpBranchConditional %true %end %dead
              %dead = OpLabel | %inner = OpCopyObject %int %int_2 | OpReturn | %end = OpLabel
              ; fact {block_is_dead_fact: {block_id: %dead}} | ; fact {id_is_irrelevant: {result_id: %int_0}}
