@@ -55,4 +55,13 @@ impl Hazard {
     pub(crate) fn is_inexact_float(&self) -> bool {
         matches!(self, Hazard::InexactFloat(_))
     }
+
+    /// The words after the id.
+    #[cfg(test)]
+    pub(crate) fn phrase(self) -> &'static str {
+        match self {
+            Hazard::Behaviour(_, phrase) | Hazard::Vulkan(_, phrase) => phrase,
+            Hazard::InexactFloat(_) => "is an inexact float",
+        }
+    }
 }

@@ -4,6 +4,7 @@
 
 mod ensure;
 mod index;
+mod promises;
 mod random;
 mod sites;
 mod values;

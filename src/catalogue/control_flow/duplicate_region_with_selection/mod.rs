@@ -148,8 +148,7 @@ impl Transformation for proto::TransformationDuplicateRegionWithSelection {
         let last = module.terminator(region.exit);
         let is_inner = |id| module.def_block(id).is_some_and(|block| region.contains(block));
         let copied = region.insts(module).filter(|&inst| inst != last);
-        let used =
-            copied.flat_map(|inst| module.id_operands(inst).map(|(_, id)| id).chain([module.result_type(inst)]));
+        let used = copied.flat_map(|inst| module.id_operands(inst).map(|(_, id)| id).chain([module.result_type(inst)]));
         let stray = { used }.find(|&id| !is_inner(id) && values.get(id).or(labels.get(id)).is_some());
         let chosen = Some(module.operand(last, 0)).filter(|_| module.op(last) != Op::Branch);
         if let Some(id) = stray.or(chosen.filter(|&id| !is_inner(id) && phis.get(id).is_some())) {
