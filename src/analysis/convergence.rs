@@ -46,3 +46,34 @@ pub(crate) fn has_convergent_code(m: &Module, func: Func) -> bool {
             || read_all && m.func_body(func).any(|inst| is_convergent_itself(m, inst))
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::Case;
+
+    #[test]
+    fn collective_opcodes_are_convergent_and_others_are_not() {
+        use Op::*;
+        let collective =
+            [DPdy, ImageQueryLod, ControlBarrier, GroupNonUniformIAdd, SubgroupBallotKHR, SetMeshOutputsEXT];
+        assert_eq!(collective.map(is_convergent_op), [true; 6]);
+        assert_eq!([IAdd, ImageSampleExplicitLod, MemoryBarrier, AtomicIAdd, Kill].map(is_convergent_op), [false; 5]);
+    }
+
+    #[test]
+    fn a_call_is_as_convergent_as_all_that_it_calls() {
+        let function = |name: &str, body: &str| {
+            format!(
+                "%{name} = OpFunction %void None %fn_void | %{name}0 = OpLabel | {body} | OpReturn | OpFunctionEnd\n"
+            )
+        };
+        let case = Case::new(&format!(
+            "%far = OpFunctionCall %void %outer | %plain = OpFunctionCall %void %empty | {}{}{}",
+            function("outer", "%near = OpFunctionCall %void %inner"),
+            function("inner", "OpControlBarrier %uint_2 %uint_2 %uint_264"),
+            function("empty", ""),
+        ));
+        assert_eq!(["far", "plain"].map(|name| is_convergent(case.module(), case.inst(name))), [true, false]);
+    }
+}

@@ -69,3 +69,40 @@ fn promising_loop(m: &Module, block: Block, controls: LoopControl) -> Option<Pro
     let promises = |&header: &Block| m.operand(m.block_end(header), 2).0 & controls.bits() != 0;
     loops_around(m, block).find(promises).map(Promise::Loop)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::Case;
+
+    /// A loop of `%main` calls `%outer`, which calls `%inner`.
+    fn case(loop_control: &str, function_control: &str) -> Case {
+        Case::new(&format!(
+            "; version 1.4 | OpBranch %loop | %loop = OpLabel | %c1 = OpFunctionCall %void %outer
+             OpLoopMerge %after %loop {loop_control} | OpBranchConditional %false %loop %after | %after = OpLabel
+             %outer = OpFunction %void {function_control} %fn_void | %b1 = OpLabel | %c2 = OpFunctionCall %void %inner
+             OpReturn | OpFunctionEnd | %inner = OpFunction %void None %fn_void | %deep = OpLabel | OpReturn | OpFunctionEnd"
+        ))
+    }
+
+    fn breaking(case: &Case, block: &str) -> Vec<Effect> {
+        let effects = [Effect::LocalAccess, Effect::GlobalRead, Effect::GlobalWrite, Effect::LoopExit];
+        effects.into_iter().filter(|&effect| breaks_promise(case.module(), case.block(block), effect)).collect()
+    }
+
+    #[test]
+    fn the_mark_of_a_caller_binds_its_callees() {
+        assert_eq!(breaking(&case("None", "Pure"), "deep"), [Effect::GlobalWrite]);
+        assert_eq!(breaking(&case("None", "Const"), "deep"), [Effect::GlobalRead, Effect::GlobalWrite]);
+        assert_eq!(breaking(&case("Unroll", "Const"), "loop"), []);
+    }
+
+    #[test]
+    fn a_loop_binds_its_own_blocks_and_the_global_accesses_of_its_callees() {
+        let independent = case("DependencyInfinite", "None");
+        assert_eq!(breaking(&independent, "loop"), [Effect::LocalAccess, Effect::GlobalRead, Effect::GlobalWrite]);
+        assert_eq!(breaking(&independent, "deep"), [Effect::GlobalRead, Effect::GlobalWrite]);
+        assert_eq!(breaking(&independent, "after"), []);
+        assert_eq!(breaking(&case("MinIterations 1", "None"), "loop"), [Effect::LoopExit]);
+    }
+}

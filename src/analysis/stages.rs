@@ -146,6 +146,14 @@ pub(crate) fn stages_allowing_storage(class: StorageClass) -> Stages {
     }
 }
 
+/// The same by the rules of SPIR-V alone.
+pub(crate) fn stages_allowing_storage_universally(class: StorageClass) -> Stages {
+    match class {
+        StorageClass::Output | StorageClass::Workgroup => Stages::all(),
+        _ => stages_allowing_storage(class),
+    }
+}
+
 /// The stages in which Vulkan is known to allow `inst`, by its opcode, its scopes and the storage classes of its
 /// pointers, whatever modes the entry point declares. A callee's code is not looked at.
 pub(crate) fn stages_allowing(m: &Module, inst: Inst) -> Stages {
@@ -240,4 +248,56 @@ fn is_used_by(m: &Module, entry: &EntryPoint, variable: Id) -> bool {
             entry_points_reaching(m, func).iter().any(|other| other.inst == entry.inst)
         }
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::Case;
+
+    /// `%shared` is called by a fragment and a vertex shader, and `%unused` by neither.
+    fn two_stages() -> Case {
+        Case::new(
+            r#"OpEntryPoint Fragment %main "main" %colour %id | OpEntryPoint Vertex %vertex "vertex"
+               OpExecutionMode %main OriginUpperLeft | OpCapability SampleRateShading
+               OpDecorate %colour Location 0 | OpDecorate %id BuiltIn SampleId | OpDecorate %id Flat
+               OpDecorate %B Block | OpMemberDecorate %B 0 Offset 0 | %B = OpTypeStruct %int
+               OpDecorate %buffer DescriptorSet 0 | OpDecorate %buffer Binding 0
+               %colour = OpVariable %ptr_Output_float Output | %id = OpVariable %ptr_Input_int Input
+               %buffer = OpVariable %ptr_Uniform_B Uniform | %own = OpVariable %ptr_Private_int Private
+               %tile = OpVariable %ptr_Workgroup_int Workgroup
+               %c1 = OpFunctionCall %void %shared | %all = OpLoad %B %buffer | %slope = OpDPdx %float %float_1
+               %vertex = OpFunction %void None %fn_void | %b1 = OpLabel | %c2 = OpFunctionCall %void %shared
+               OpReturn | OpFunctionEnd
+               %shared = OpFunction %void None %fn_void | %b2 = OpLabel | OpReturn | OpFunctionEnd
+               %unused = OpFunction %void None %fn_void | %b3 = OpLabel | %x = OpLoad %int %tile
+               OpReturn | OpFunctionEnd"#,
+        )
+    }
+
+    #[test]
+    fn a_function_runs_in_the_stages_of_all_its_callers() {
+        let case = two_stages();
+        let stages = ["main", "shared", "unused"].map(|name| stages_reaching(case.module(), case.func(name)));
+        assert_eq!(stages, [Stages::FRAGMENT, Stages::FRAGMENT | Stages::VERTEX, Stages::empty()]);
+    }
+
+    #[test]
+    fn opcodes_and_storage_classes_limit_the_stages() {
+        let case = two_stages();
+        let stages = ["slope", "x", "all"].map(|name| stages_allowing(case.module(), case.inst(name)));
+        assert_eq!(stages, [Stages::FRAGMENT, Stages::WORKGROUP, Stages::all()]);
+    }
+
+    #[test]
+    fn a_global_is_usable_only_where_every_entry_point_has_it() {
+        let case = two_stages();
+        let usable = |func| {
+            let names = ["colour", "id", "buffer", "own", "tile"].into_iter();
+            names.filter(|name| may_use_global(case.module(), case.func(func), case.id(name))).collect::<Vec<_>>()
+        };
+        assert_eq!(usable("main"), ["colour", "buffer", "own"]);
+        assert_eq!(usable("shared"), ["own"]);
+        assert_eq!(usable("unused").len(), 5);
+    }
 }

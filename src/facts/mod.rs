@@ -67,6 +67,7 @@ pub enum Refused {
 pub(crate) struct Facts {
     dead: IdSet,
     livesafe: IdSet,
+    fragments: IdSet,
     irrelevant: IdSet,
     irrelevant_pointers: IdSet,
     uniforms: Vec<Uniform>,
@@ -146,6 +147,16 @@ impl Facts {
 
     pub(crate) fn livesafe_functions(&self) -> &[Id] {
         self.livesafe.as_slice()
+    }
+
+    /// Whether the function was outlined from a livesafe one. It counts as livesafe, but is safe only with the
+    /// arguments and guards that it had there. This fact has no form in the wire format.
+    pub(crate) fn is_fragment(&self, function: Id) -> bool {
+        self.fragments.contains(function)
+    }
+
+    pub(crate) fn mark_fragment(&mut self, function: Id) {
+        self.fragments.insert(function);
     }
 
     /// Whether anything may be stored through `pointer`.

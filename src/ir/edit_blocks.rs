@@ -127,8 +127,21 @@ impl Editor<'_> {
         while let Some(inst) = { self.body(block).next() } {
             self.remove(inst);
         }
+        self.remove_notes(self.label(block));
+        self.remove_empty_block(block);
+    }
+
+    /// Moves a block's label and code to a new block of another function. Unlike [`Editor::move_block`], it spares the
+    /// old function an analysis from scratch.
+    pub(crate) fn transplant_block(&mut self, block: Block, at: BlockPos) -> Block {
+        let new = self.add_block(at, self.label(block));
+        self.move_tail(self.first_inst(block), new);
+        self.remove_empty_block(block);
+        new
+    }
+
+    fn remove_empty_block(&mut self, block: Block) {
         let label = self.label_inst(block);
-        self.remove_notes(self.result(label));
         self.leave(label);
         self.module.inst_layout.clear_heading(label.0);
         self.destroy(label);
