@@ -16,9 +16,7 @@ impl Context {
         let is_null = matches!(module.def_op(id), Some(Op::ConstantNull | Op::Undef));
         require(!is_null, Reject::Rule(id, "is a null or undefined pointer"))?;
         if let Some(func) = module.func_of(at).filter(|_| module.def(id).is_some_and(|def| module.is_global(def))) {
-            // Only Vulkan ties these two classes to stages.
-            let is_free = matches!(class, StorageClass::Output | StorageClass::Workgroup);
-            let allowed = if is_free { Stages::all() } else { stages::stages_allowing_storage(class) };
+            let allowed = stages::stages_allowing_storage_universally(class);
             let fits =
                 |entry: &_| allowed.contains(Stages::of(entry)) && stages::is_listed_if_needed(module, entry, id);
             let all_fit = module.entry_points().all(|entry| fits(&entry))
