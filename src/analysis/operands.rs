@@ -3,8 +3,9 @@
 //! Each function takes an instruction of a block and the index of one of its operand words.
 
 use rspirv::grammar::OperandKind;
-use spirv::ImageOperands;
+use spirv::{Dim, ImageOperands};
 
+use super::pointers::indexed_type;
 use crate::ir::grammar::{self, ExtSet, Word};
 use crate::ir::{Capability, Decoration, Id, Inst, Module, Op, StorageClass, Type, Version, opcodes};
 
@@ -74,6 +75,10 @@ pub(crate) fn needs_constant(m: &Module, inst: Inst, index: usize) -> bool {
         (Variable | UntypedVariableKHR | EmitStreamVertex | EndStreamPrimitive, _) => true,
         (GroupNonUniformBroadcast | GroupNonUniformQuadBroadcast, 2) => m.version() < Version(1, 5),
         (GroupNonUniformQuadSwap, 2) | (GroupNonUniformRotateKHR, 3) => true,
+        (ImageRead, 1) => {
+            let image = m.type_of(m.operand(inst, 0)).and_then(|ty| m.def(ty));
+            image.is_some_and(|image| m.operand(image, 1).0 == Dim::DimSubpassData as u32)
+        }
         // The cluster size.
         (op, 3) if (GroupNonUniformIAdd..=GroupNonUniformLogicalXor).contains(&op) => true,
         // Which intersection is meant.
@@ -115,10 +120,7 @@ fn selects_member(m: &Module, chain: Inst, first: usize, index: usize) -> bool {
         return false;
     }
     let base = m.pointer(m.operand(chain, 0)).map(|(_, pointee)| pointee);
-    let indexed = m.operands(chain)[first..index].iter().fold(base, |ty, word| match m.ty(ty?) {
-        Type::Struct { .. } => m.element_type(ty?, m.constant_int(word.into())?.try_into().ok()?),
-        _ => Some(m.operand(m.def(ty?)?, 0)),
-    });
+    let indexed = base.and_then(|base| m.operands(chain)[first..index].iter().try_fold(base, |ty, id| indexed_type(m, ty, id.into())));
     indexed.is_none_or(|ty| matches!(m.ty(ty), Type::Struct { .. }))
 }
 

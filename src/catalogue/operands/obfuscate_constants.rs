@@ -1,0 +1,134 @@
+//! The pass that hides constants from the compiler.
+//!
+//! A boolean becomes a comparison of numbers, and a number becomes a load from a uniform. The constants that this
+//! brings in, the sides of the comparison and the indices of the load, are hidden in their turn.
+
+use super::replace_boolean_constant_with_constant_binary::{compare, comparisons};
+use super::replace_constant_with_uniform::holds_constant;
+use super::rules::{pick_use_of, point_for};
+use crate::analysis::operands::{may_replace_operand, vulkan_may_replace_operand};
+use crate::analysis::stages::may_use_global;
+use crate::catalogue::prelude::*;
+use crate::facts::Uniform;
+
+/// The chance, in percent, of hiding a constant that was brought in at each depth.
+const DEEPER: [u32; 4] = [90, 25, 15, 10];
+
+pub(super) const PASS: Pass =
+    Pass::new("obfuscate_constants", "Hide constants behind comparisons and uniforms", attempt).weight(16).burst(5).staple();
+
+fn attempt(fuzz: &mut Fuzzer) -> Option<()> {
+    let first = fuzz.random.below(5);
+    // Guards come first most often: a dead block tests nothing while the compiler can see that it is dead.
+    let pickers = [pick_guard, pick_guard, pick_boolean, pick_number, pick_number];
+    let found = pickers.iter().cycle().skip(first).take(4).find_map(|pick| pick(fuzz))?;
+    hide(fuzz, found, 0)
+}
+
+fn is_hideable(module: &Module, found: IdUse) -> bool {
+    may_replace_operand(module, found.inst, found.index, Id::NONE)
+        && vulkan_may_replace_operand(module, found.inst, found.index, Id::NONE)
+        && module.op(found.inst) != Op::Switch
+}
+
+fn pick_guard(fuzz: &Fuzzer) -> Option<IdUse> {
+    let id = fuzz.find_bool(fuzz.random.coin(), Relevant)?;
+    pick_use_of(fuzz, id, |found| fuzz.module().op(found.inst) == Op::BranchConditional)
+}
+
+fn pick_boolean(fuzz: &Fuzzer) -> Option<IdUse> {
+    let id = fuzz.find_bool(fuzz.random.coin(), Relevance::irrelevant_if(fuzz.random.percent(20)))?;
+    pick_use_of(fuzz, id, |found| is_hideable(fuzz.module(), found))
+}
+
+fn pick_number(fuzz: &Fuzzer) -> Option<IdUse> {
+    let module = fuzz.module();
+    pick_uniform(fuzz, |_| true)?;
+    let is_known = |id| module.is_constant(id) && pick_uniform(fuzz, |uniform| holds_constant(module, uniform, id)).is_some();
+    fuzz.pick_use(|found| is_known(found.id) && is_hideable(module, found)).or_else(|| {
+        let id = pick_uniform(fuzz, |uniform| uniform.constant(module).is_some())?.constant(module)?;
+        pick_use_of(fuzz, id, |found| is_hideable(module, found))
+    })
+}
+
+fn pick_uniform<'a>(fuzz: &'a Fuzzer, mut wanted: impl FnMut(&Uniform) -> bool) -> Option<&'a Uniform> {
+    const TRIES: usize = 256;
+    let uniforms = fuzz.facts().uniforms();
+    let (before, after) = uniforms.split_at(fuzz.random.below(uniforms.len()));
+    after.iter().chain(before).take(TRIES).find(|uniform| wanted(uniform))
+}
+
+fn hide(fuzz: &mut Fuzzer, found: IdUse, depth: usize) -> Option<()> {
+    let module = fuzz.module();
+    let made = match module.constant_bool(found.id) {
+        _ if !is_hideable(module, found) => None,
+        Some(value) => hide_boolean(fuzz, found, value),
+        None => hide_number(fuzz, found),
+    }?;
+    let inst = fuzz.module().def(made)?;
+    for index in 0..fuzz.module().operands(inst).len() {
+        let id = fuzz.module().operand(inst, index);
+        // The indices of a load start at the odds of the second level.
+        let depth = depth.max(usize::from(fuzz.module().op(inst) == Op::AccessChain));
+        if fuzz.module().is_constant(id) && DEEPER.get(depth).is_some_and(|&chance| fuzz.random.percent(chance)) {
+            hide(fuzz, IdUse { inst, index, id }, depth + 1);
+        }
+    }
+    Some(())
+}
+
+/// Gives the comparison.
+fn hide_boolean(fuzz: &mut Fuzzer, found: IdUse, value: bool) -> Option<Id> {
+    let uniform = pick_uniform(fuzz, |uniform| !comparisons(fuzz.module(), uniform.ty).is_empty());
+    let ty = match uniform.map(|uniform| uniform.ty) {
+        Some(ty) => ty,
+        None if fuzz.random.percent(30) => fuzz.ensure_float_type(32)?,
+        None => fuzz.ensure_int_type(32, fuzz.random.coin())?,
+    };
+    let (lhs, rhs) = (ensure_side(fuzz, ty)?, ensure_side(fuzz, ty)?);
+    let module = fuzz.module();
+    let op = fuzz.random.pick_from(comparisons(module, ty).iter().filter(|&&op| compare(module, op, lhs, rhs) == Some(value)))?;
+    let fresh = fuzz.fresh_id();
+    fuzz.commit(proto::TransformationReplaceBooleanConstantWithConstantBinary {
+        id_use_descriptor: fuzz.describe_use(found),
+        lhs_id: lhs.0,
+        rhs_id: rhs.0,
+        opcode: *op as u32,
+        fresh_id_for_binary_operation: fresh,
+    })?;
+    Some(Id(fresh))
+}
+
+/// A constant to compare: mostly one that a uniform holds, and otherwise a small whole number.
+fn ensure_side(fuzz: &mut Fuzzer, ty: Id) -> Option<Id> {
+    let small = fuzz.random.range(0..=9);
+    let bits = match (pick_uniform(fuzz, |uniform| uniform.ty == ty), fuzz.module().ty(ty)) {
+        (Some(uniform), _) if fuzz.random.percent(85) => {
+            uniform.words.iter().rfold(0, |high, &word| high << 32 | u64::from(word))
+        }
+        (_, Type::Float { width: 32 }) => (small as f32).to_bits().into(),
+        (_, Type::Float { .. }) => f64::from(small).to_bits(),
+        _ => small.into(),
+    };
+    fuzz.ensure_scalar(ty, bits, Relevant)
+}
+
+/// Gives the access chain.
+fn hide_number(fuzz: &mut Fuzzer, found: IdUse) -> Option<Id> {
+    let module = fuzz.module();
+    let uniform = pick_uniform(fuzz, |uniform| holds_constant(module, uniform, found.id))?;
+    may_use_global(module, module.func_of(point_for(module, found))?, uniform.variable).then_some(())?;
+    let (ty, descriptor) = (uniform.ty, uniform.descriptor.clone());
+    fuzz.ensure_pointer_type(StorageClass::Uniform, ty)?;
+    for &index in &descriptor.index {
+        fuzz.ensure_int(index, true)?;
+    }
+    let chain = fuzz.fresh_id();
+    fuzz.commit(proto::TransformationReplaceConstantWithUniform {
+        id_use_descriptor: fuzz.describe_use(found),
+        uniform_descriptor: Some(descriptor),
+        fresh_id_for_access_chain: chain,
+        fresh_id_for_load: fuzz.fresh_id(),
+    })?;
+    Some(Id(chain))
+}
