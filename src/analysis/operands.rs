@@ -182,3 +182,57 @@ fn takes_any_value(m: &Module, inst: Inst) -> bool {
         || within(GroupNonUniformElect, GroupNonUniformQuadSwap)
         || within(SDot, SUDotAccSat)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::Case;
+
+    const MODULE: &str = "
+        ; stage Fragment | OpCapability GroupNonUniformClustered | OpCapability GroupNonUniformBallot
+        OpDecorate %textures DescriptorSet 0 | OpDecorate %textures Binding 0
+        %Image = OpTypeImage %float 2D 0 0 0 1 Unknown | %Sampled = OpTypeSampledImage %Image
+        %textures = OpVariable %ptr_UniformConstant_arr2_Sampled UniformConstant
+        %Pair = OpTypeStruct %int %arr2_int | %pairs = OpVariable %ptr_Function_arr2_Pair Function
+        %member = OpAccessChain %ptr_Function_int %pairs %int_0 %int_1 %int_0
+        %descriptor = OpAccessChain %ptr_UniformConstant_Sampled %textures %int_1 | %image = OpLoad %Sampled %descriptor
+        %sample = OpImageSampleExplicitLod %v4float %image %null_v2float Grad|ConstOffset %null_v2float %null_v2float %null_v2int
+        %gather = OpImageGather %v4float %image %null_v2float %int_1
+        %cluster = OpGroupNonUniformIAdd %int %uint_3 ClusteredReduce %int_1 %uint_2
+        %lane = OpGroupNonUniformBroadcast %int %uint_3 %int_1 %uint_0";
+
+    /// For each operand word: `-` if a computed value may never stand there, `v` if not for Vulkan, and else `+`.
+    fn verdicts(case: &Case, name: &str) -> String {
+        let (m, inst) = (case.module(), case.inst(name));
+        let verdict = |index| match may_replace_operand(m, inst, index, Id::NONE) {
+            true if vulkan_may_replace_operand(m, inst, index, Id::NONE) => '+',
+            true => 'v',
+            false => '-',
+        };
+        (0..m.operands(inst).len()).map(verdict).collect()
+    }
+
+    #[test]
+    fn constant_only_operands_stay() {
+        let case = Case::new(MODULE);
+        for (name, expected) in [
+            ("member", "++-+"),
+            ("descriptor", "+v"),
+            ("sample", "v+-++-"),
+            ("gather", "v+v"),
+            ("cluster", "--+-"),
+            ("lane", "-+-"),
+        ] {
+            assert_eq!(verdicts(&case, name), expected, "{name}");
+        }
+        assert_eq!(verdicts(&Case::new(&format!("{MODULE} | ; version 1.5")), "lane"), "-+v");
+    }
+
+    #[test]
+    fn signedness_matters_to_some_operations() {
+        let case = Case::new("%sum = OpIAdd %uint %uint_1 %int_1 | %part = OpUDiv %uint %sum %sum | ; needs %v2int");
+        let suits = |name, ty| suits_operand(case.module(), case.inst(name), 0, case.id(ty));
+        assert!(suits("sum", "int") && suits("part", "uint"));
+        assert!(!suits("sum", "v2int") && !suits("part", "int"));
+    }
+}

@@ -78,3 +78,31 @@ fn has_safe_operands(m: &Module, inst: Inst) -> bool {
         _ => true,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::Case;
+
+    #[test]
+    fn only_what_is_safe_for_all_operands_is_speculatable() {
+        for (code, expected) in [
+            ("OpShiftLeftLogical %int %n %n", true),
+            ("OpSDiv %int %n %int_3", true),
+            ("OpSDiv %int %n %int_n1", false),
+            ("OpSMod %int %int_3 %n", false),
+            ("OpConvertFToS %int %float_1", false),
+            ("OpVectorExtractDynamic %int %null_v2int %int_1", true),
+            ("OpVectorExtractDynamic %int %null_v2int %int_2", false),
+            ("OpAccessChain %ptr_Function_int %v %int_2", true),
+            ("OpAccessChain %ptr_Function_int %v %n", false),
+            ("OpExtInst %float %glsl Sqrt %float_1", true),
+            ("OpLoad %arr3_int %v", false),
+            ("OpIAdd %int %n %n | OpDecorate %x NoSignedWrap | ; version 1.4", false),
+        ] {
+            let case =
+                Case::new(&format!("%v = OpVariable %ptr_Function_arr3_int Function | %n = OpNot %int %int_1 | %x = {code}"));
+            assert_eq!(is_speculatable(case.module(), case.inst("x")), expected, "{code}");
+        }
+    }
+}

@@ -8,6 +8,8 @@
 
 mod memory;
 mod operations;
+#[cfg(test)]
+mod tests;
 
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;

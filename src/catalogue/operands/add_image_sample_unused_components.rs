@@ -93,7 +93,6 @@ fn attempt(fuzz: &mut Fuzzer) -> Option<()> {
     let padding = fuzz.ensure_zero(padding_type, Irrelevant)?;
     let ty = fuzz.ensure_vector_type(component, count + extra)?;
     let longer = fuzz.fresh_id();
-    //CONSTRUCT
     fuzz.commit(proto::TransformationCompositeConstruct {
         composite_type_id: ty.0,
         component: vec![coordinate.0, padding.0],
