@@ -120,7 +120,9 @@ fn selects_member(m: &Module, chain: Inst, first: usize, index: usize) -> bool {
         return false;
     }
     let base = m.pointer(m.operand(chain, 0)).map(|(_, pointee)| pointee);
-    let indexed = base.and_then(|base| m.operands(chain)[first..index].iter().try_fold(base, |ty, id| indexed_type(m, ty, id.into())));
+    let indexed = base.and_then(|base| {
+        m.operands(chain)[first..index].iter().try_fold(base, |ty, id| indexed_type(m, ty, id.into()))
+    });
     indexed.is_none_or(|ty| matches!(m.ty(ty), Type::Struct { .. }))
 }
 

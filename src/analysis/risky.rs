@@ -100,8 +100,9 @@ mod tests {
             ("OpLoad %arr3_int %v", false),
             ("OpIAdd %int %n %n | OpDecorate %x NoSignedWrap | ; version 1.4", false),
         ] {
-            let case =
-                Case::new(&format!("%v = OpVariable %ptr_Function_arr3_int Function | %n = OpNot %int %int_1 | %x = {code}"));
+            let case = Case::new(&format!(
+                "%v = OpVariable %ptr_Function_arr3_int Function | %n = OpNot %int %int_1 | %x = {code}"
+            ));
             assert_eq!(is_speculatable(case.module(), case.inst("x")), expected, "{code}");
         }
     }

@@ -15,7 +15,10 @@ use crate::facts::Uniform;
 const DEEPER: [u32; 4] = [90, 25, 15, 10];
 
 pub(super) const PASS: Pass =
-    Pass::new("obfuscate_constants", "Hide constants behind comparisons and uniforms", attempt).weight(16).burst(5).staple();
+    Pass::new("obfuscate_constants", "Hide constants behind comparisons and uniforms", attempt)
+        .weight(16)
+        .burst(5)
+        .staple();
 
 fn attempt(fuzz: &mut Fuzzer) -> Option<()> {
     let first = fuzz.random.below(5);
@@ -44,7 +47,8 @@ fn pick_boolean(fuzz: &Fuzzer) -> Option<IdUse> {
 fn pick_number(fuzz: &Fuzzer) -> Option<IdUse> {
     let module = fuzz.module();
     pick_uniform(fuzz, |_| true)?;
-    let is_known = |id| module.is_constant(id) && pick_uniform(fuzz, |uniform| holds_constant(module, uniform, id)).is_some();
+    let is_known =
+        |id| module.is_constant(id) && pick_uniform(fuzz, |uniform| holds_constant(module, uniform, id)).is_some();
     fuzz.pick_use(|found| is_known(found.id) && is_hideable(module, found)).or_else(|| {
         let id = pick_uniform(fuzz, |uniform| uniform.constant(module).is_some())?.constant(module)?;
         pick_use_of(fuzz, id, |found| is_hideable(module, found))
@@ -87,7 +91,9 @@ fn hide_boolean(fuzz: &mut Fuzzer, found: IdUse, value: bool) -> Option<Id> {
     };
     let (lhs, rhs) = (ensure_side(fuzz, ty)?, ensure_side(fuzz, ty)?);
     let module = fuzz.module();
-    let op = fuzz.random.pick_from(comparisons(module, ty).iter().filter(|&&op| compare(module, op, lhs, rhs) == Some(value)))?;
+    let op = fuzz
+        .random
+        .pick_from(comparisons(module, ty).iter().filter(|&&op| compare(module, op, lhs, rhs) == Some(value)))?;
     let fresh = fuzz.fresh_id();
     fuzz.commit(proto::TransformationReplaceBooleanConstantWithConstantBinary {
         id_use_descriptor: fuzz.describe_use(found),

@@ -170,6 +170,9 @@ mod tests {
         let hazard = |comparison| case.hazard(&step(OPERAND, comparison));
         let irrelevant = Hazard::Behaviour(case.id("int_9"), "is irrelevant, so it may be replaced");
         assert_eq!(hazard("SLessThan int_1 int_9"), Some(irrelevant));
-        assert_eq!(hazard("FOrdLessThan float_0 tiny"), Some(Hazard::Behaviour(case.id("tiny"), "may be flushed to zero")));
+        assert_eq!(
+            hazard("FOrdLessThan float_0 tiny"),
+            Some(Hazard::Behaviour(case.id("tiny"), "may be flushed to zero"))
+        );
     }
 }

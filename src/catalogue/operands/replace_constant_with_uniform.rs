@@ -44,11 +44,16 @@ impl Transformation for proto::TransformationReplaceConstantWithUniform {
         cx.all_fresh([self.fresh_id_for_access_chain, self.fresh_id_for_load])?;
         let (module, found) = (cx.module(), cx.find_use(&self.id_use_descriptor)?);
         let uniform = self.uniform(cx).ok_or(Reject::Missing("a fact about that uniform"))?;
-        require(holds_constant(module, uniform, found.id), Reject::NotA(found.id, "the constant that the uniform holds"))?;
-        let is_allowed = may_replace_operand(module, found.inst, found.index, Id::NONE) || is_sample_number(module, found);
+        require(
+            holds_constant(module, uniform, found.id),
+            Reject::NotA(found.id, "the constant that the uniform holds"),
+        )?;
+        let is_allowed =
+            may_replace_operand(module, found.inst, found.index, Id::NONE) || is_sample_number(module, found);
         require(is_allowed, Reject::Rule(found.id, MUST_STAY))?;
         let at = point_for(module, found);
-        let block = module.block_of(at).filter(|_| module.can_insert_before(Op::Load, at)).ok_or(Reject::CannotInsert)?;
+        let block =
+            module.block_of(at).filter(|_| module.can_insert_before(Op::Load, at)).ok_or(Reject::CannotInsert)?;
 
         let pointer_type = pointer_type(module, uniform.ty).ok_or(Reject::Missing("a Uniform pointer type"))?;
         let int = module.find_int_type(32, true).ok_or(Reject::Missing("a signed 32-bit integer type"))?;
@@ -76,7 +81,8 @@ impl Transformation for proto::TransformationReplaceConstantWithUniform {
         }
         let is_steady = Pointer::of(module, variable).is_some_and(|pointer| pointer.is_read_only());
         require(is_steady, Hazard::Behaviour(variable, "may be written by the shader"))?;
-        let is_rounded = self.uniform(cx).is_some_and(|uniform| is_relaxed(module, uniform)) && !fits_16_bits(module, constant);
+        let is_rounded =
+            self.uniform(cx).is_some_and(|uniform| is_relaxed(module, uniform)) && !fits_16_bits(module, constant);
         require(!is_rounded, Hazard::Behaviour(variable, "has too little precision for the constant"))?;
         // Arithmetic at run time may flush a subnormal, or drop the sign of a zero, where folding would not.
         let is_fragile = |(value, is_subnormal): (f64, bool)| is_subnormal || value == 0.0 && value.is_sign_negative();
@@ -84,7 +90,8 @@ impl Transformation for proto::TransformationReplaceConstantWithUniform {
     }
 
     fn apply(&self, plan: Plan, edit: &mut Edit) {
-        let (at, pointer, value) = (Pos::Before(plan.at), Id(self.fresh_id_for_access_chain), Id(self.fresh_id_for_load));
+        let (at, pointer, value) =
+            (Pos::Before(plan.at), Id(self.fresh_id_for_access_chain), Id(self.fresh_id_for_load));
         edit.ir.insert(at, Op::AccessChain, plan.pointer_type, pointer, plan.chain);
         edit.ir.insert(at, Op::Load, plan.ty, value, [pointer]);
         edit.ir.set_operand(plan.found.inst, plan.found.index, value);
@@ -108,20 +115,25 @@ impl proto::TransformationReplaceConstantWithUniform {
 
 pub(super) fn holds_constant(module: &Module, uniform: &Uniform, id: Id) -> bool {
     module.def(id).is_some_and(|inst| {
-        module.result_type(inst) == uniform.ty && module.op(inst) == Op::Constant && module.operands(inst) == uniform.words
+        module.result_type(inst) == uniform.ty
+            && module.op(inst) == Op::Constant
+            && module.operands(inst) == uniform.words
     })
 }
 
 /// The last undecorated pointer type to `ty` in uniform storage.
 fn pointer_type(module: &Module, ty: Id) -> Option<Id> {
-    module.declared(Op::TypePointer, Id::NONE, &[StorageClass::Uniform as u32, ty.0]).rfind(|&id| !module.is_decorated(id))
+    module
+        .declared(Op::TypePointer, Id::NONE, &[StorageClass::Uniform as u32, ty.0])
+        .rfind(|&id| !module.is_decorated(id))
 }
 
 /// Whether the use picks a sample for a texel pointer. Only with one sample per texel must that be a constant.
 fn is_sample_number(module: &Module, found: IdUse) -> bool {
     const MULTISAMPLED: usize = 4;
     let image = || module.def(module.pointer(module.operand(found.inst, 0))?.1);
-    module.op(found.inst) == Op::ImageTexelPointer && image().is_some_and(|image| module.operand(image, MULTISAMPLED).0 == 1)
+    module.op(found.inst) == Op::ImageTexelPointer
+        && image().is_some_and(|image| module.operand(image, MULTISAMPLED).0 == 1)
 }
 
 /// Whether the variable, or a member on the way to the number, has relaxed precision.
@@ -182,13 +194,19 @@ mod tests {
         assert_eq!(case.reject(&step(ONE, 0).replace("%load", "%chain")), Reject::NotFresh(case.id("chain")));
         assert_eq!(case.reject(&step(ONE, 3)), Reject::Missing("a fact about that uniform"));
         for other in [1, 2] {
-            assert_eq!(case.reject(&step(ONE, other)), Reject::NotA(case.id("int_1"), "the constant that the uniform holds"));
+            assert_eq!(
+                case.reject(&step(ONE, other)),
+                Reject::NotA(case.id("int_1"), "the constant that the uniform holds")
+            );
         }
         assert_eq!(with_buffer(&[SUM]).reject(&step(ONE, 0)), Reject::Missing("a Uniform pointer type"));
         let case = with_buffer(&["; needs %ptr_Uniform_int", SUM]);
         assert_eq!(case.reject(&step(ONE, 0)), Reject::Missing("a constant for an index"));
         let case = with_buffer(&[READY, SUM, "; version 1.4", r#"OpEntryPoint GLCompute %main "main""#]);
-        assert_eq!(case.reject(&step(ONE, 0)), Reject::Rule(case.id("u"), "is missing from an entry point's interface"));
+        assert_eq!(
+            case.reject(&step(ONE, 0)),
+            Reject::Rule(case.id("u"), "is missing from an entry point's interface")
+        );
     }
 
     #[test]
@@ -199,7 +217,10 @@ mod tests {
             "OpMemoryBarrier %int_1 %uint_72 | OpSelectionMerge %merge None | OpSwitch %int_1 %merge | %merge = OpLabel",
         ]);
         for found in ["at(%v, OpVariable, 0), 1", "at(%p, OpAccessChain, 0), 1", "at(%p, OpMemoryBarrier, 0), 0"] {
-            assert_eq!(case.reject(&step(&format!("use(%int_1, {found})"), 0)), Reject::Rule(case.id("int_1"), MUST_STAY));
+            assert_eq!(
+                case.reject(&step(&format!("use(%int_1, {found})"), 0)),
+                Reject::Rule(case.id("int_1"), MUST_STAY)
+            );
         }
         assert_eq!(case.reject(&step("use(%int_1, at(%p, OpSwitch, 0), 0)", 0)), Reject::CannotInsert);
     }
@@ -226,7 +247,10 @@ mod tests {
             Some(Hazard::Behaviour(case.id("u"), "has too little precision for the constant"))
         );
         let case = with_buffer(&[READY, USED, "%tiny = OpConstant %float 0x1p-149 | %x = OpFNegate %float %tiny"]);
-        assert_eq!(case.hazard(&step("use(%tiny, at(%x, OpFNegate, 0), 0)", 2)), Some(Hazard::InexactFloat(case.id("tiny"))));
+        assert_eq!(
+            case.hazard(&step("use(%tiny, at(%x, OpFNegate, 0), 0)", 2)),
+            Some(Hazard::InexactFloat(case.id("tiny")))
+        );
         let case = Case::new(&[&BUFFER.replace("Block", "BufferBlock"), READY, USED, SUM].join("\n"));
         assert_eq!(case.hazard(&step(ONE, 0)), Some(Hazard::Behaviour(case.id("u"), "may be written by the shader")));
     }

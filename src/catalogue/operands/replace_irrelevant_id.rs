@@ -82,7 +82,8 @@ fn attempt(fuzz: &mut Fuzzer) -> Option<()> {
     let mut proofs = 0..3;
     let new = fuzz.pick_value_of_type(point_for(module, found), module.type_of(found.id)?, |id| {
         id != found.id
-            && (module.is_constant(id) || !is_variable && (is_dead || proofs.next().is_some() && is_defined(module, id)))
+            && (module.is_constant(id)
+                || !is_variable && (is_dead || proofs.next().is_some() && is_defined(module, id)))
     })?;
     fuzz.commit(proto::TransformationReplaceIrrelevantId {
         id_use_descriptor: fuzz.describe_use(found),
@@ -124,7 +125,10 @@ mod tests {
         let addend = "use(%int_1, at(%sum, OpIAdd, 0), 0)";
         let must_stay = Reject::Rule(case.id("int_1"), MUST_STAY);
         assert_eq!(reject("use(%int_1, at(%sum, OpIAdd, 0), 1)", "int_2"), Reject::NoSuchUse(case.id("int_1")));
-        assert_eq!(reject("use(%int_3, at(%sum, OpIAdd, 0), 1)", "int_2"), Reject::NotA(case.id("int_3"), "irrelevant"));
+        assert_eq!(
+            reject("use(%int_3, at(%sum, OpIAdd, 0), 1)", "int_2"),
+            Reject::NotA(case.id("int_3"), "irrelevant")
+        );
         assert_eq!(reject(addend, "float_1"), Reject::WrongType(case.id("float_1"), case.id("int")));
         assert_eq!(reject(addend, "main"), Reject::NotA(case.id("main"), "a value"));
         assert_eq!(reject(addend, "quotient"), Reject::Unavailable(case.id("quotient")));

@@ -53,12 +53,9 @@ impl Transformation for proto::TransformationReplaceOpPhiIdFromDeadPredecessor {
     }
 }
 
-pub(super) const PASS: Pass = Pass::new(
-    "replace_opphi_ids_from_dead_predecessors",
-    "Change the values that phis take from dead blocks",
-    attempt,
-)
-.burst(3);
+pub(super) const PASS: Pass =
+    Pass::new("replace_opphi_ids_from_dead_predecessors", "Change the values that phis take from dead blocks", attempt)
+        .burst(3);
 
 fn attempt(fuzz: &mut Fuzzer) -> Option<()> {
     let module = fuzz.module();

@@ -26,7 +26,9 @@ pub(super) fn vulkan_hazard(module: &Module, found: IdUse, with: Id) -> Result<(
 pub(super) fn float_value(module: &Module, id: Id) -> Option<(f64, bool)> {
     let bits = module.constant_bits(id)?;
     match module.value_type(id) {
-        Type::Float { width: 32 } => Some(f32::from_bits(bits as u32)).map(|value| (value.into(), value.is_subnormal())),
+        Type::Float { width: 32 } => {
+            Some(f32::from_bits(bits as u32)).map(|value| (value.into(), value.is_subnormal()))
+        }
         Type::Float { width: 64 } => Some(f64::from_bits(bits)).map(|value| (value, value.is_subnormal())),
         _ => None,
     }

@@ -40,7 +40,8 @@ pub(super) fn conduct(module: &Module, inst: Inst) -> Conduct {
         Store | ImageWrite | AtomicStore | AtomicFlagClear => (None, Some(0)),
         CopyMemory => (Some(1), Some(0)),
         _ if op == AtomicFlagTestAndSet || within(AtomicExchange, AtomicXor) => (Some(0), Some(0)),
-        _ => match module.ext_inst(inst).filter(|&(set, _)| set == ExtSet::Glsl).and_then(|(_, op)| Glsl::from_u32(op)) {
+        _ => match module.ext_inst(inst).filter(|&(set, _)| set == ExtSet::Glsl).and_then(|(_, op)| Glsl::from_u32(op))
+        {
             Some(Glsl::Modf | Glsl::Frexp) => (None, Some(3)),
             // What is left of the set interpolates an input.
             Some(_) => (Some(2), None),
@@ -104,13 +105,16 @@ impl Access {
         let masks = |first: usize| {
             let operands = module.operands(self.inst);
             // A copy may have a second mask, after the alignment of the first.
-            let second = operands.get(first).map(|mask| first + 1 + usize::from(mask & MemoryAccess::ALIGNED.bits() != 0));
+            let second =
+                operands.get(first).map(|mask| first + 1 + usize::from(mask & MemoryAccess::ALIGNED.bits() != 0));
             [Some(first), second].into_iter().flatten().any(|at| module.operand(self.inst, at).0 & !plain.bits() != 0)
         };
         let by_opcode = match module.op(self.inst) {
             Op::Load => masks(1),
             Op::Store | Op::CopyMemory => masks(2),
-            Op::ImageRead | Op::ImageSparseRead | Op::ImageWrite | Op::AtomicFlagTestAndSet | Op::AtomicFlagClear => true,
+            Op::ImageRead | Op::ImageSparseRead | Op::ImageWrite | Op::AtomicFlagTestAndSet | Op::AtomicFlagClear => {
+                true
+            }
             op => (Op::AtomicLoad..=Op::AtomicXor).contains(&op),
         };
         by_opcode || self.targets().filter_map(|id| Pointer::of(module, id)).any(|pointer| pointer.is_volatile())

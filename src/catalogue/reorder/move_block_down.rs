@@ -48,12 +48,14 @@ fn passable(module: &Module, block: Block) -> Result<Block, &'static str> {
     require(!module.dominates(block, next), "dominates the next block")?;
     // Unreachable code may use any value that stands above it.
     let is_value_of_block = |(_, id)| module.def_block(id) == Some(block) && id != module.label(block);
-    let depends = |inst| module.is_opaque(inst) || module.op(inst) != Op::Phi && module.id_operands(inst).any(is_value_of_block);
+    let depends =
+        |inst| module.is_opaque(inst) || module.op(inst) != Op::Phi && module.id_operands(inst).any(is_value_of_block);
     require(module.is_reachable(next) || !module.body(next).any(depends), "defines a value that the next block uses")?;
     Ok(next)
 }
 
-pub(super) const PASS: Pass = Pass::new("permute_blocks", "Change the order in which blocks are laid out", attempt).burst(4);
+pub(super) const PASS: Pass =
+    Pass::new("permute_blocks", "Change the order in which blocks are laid out", attempt).burst(4);
 
 fn attempt(fuzz: &mut Fuzzer) -> Option<()> {
     let block = fuzz.pick_block(|block| passable(fuzz.module(), block).is_ok())?;
@@ -80,7 +82,10 @@ mod tests {
             ("island", "is unreachable"),
             ("last", "is the last block"),
         ] {
-            assert_eq!(case.reject(&format!("{{move_block_down: {{block_id: %{name}}}}}")), Reject::Rule(case.id(name), rule));
+            assert_eq!(
+                case.reject(&format!("{{move_block_down: {{block_id: %{name}}}}}")),
+                Reject::Rule(case.id(name), rule)
+            );
         }
         assert_eq!(case.reject("{move_block_down: {block_id: %x}}"), Reject::NotA(case.id("x"), "a block"));
     }

@@ -62,15 +62,20 @@ fn passable(cx: &Context, inst: Inst) -> Result<Inst, Reject> {
     let has_room = module.next(next).is_some_and(|after| module.can_insert_before(module.op(inst), after));
     require(has_room, Reject::CannotInsert)?;
     let result = module.result(inst);
-    require(module.id_operands(next).all(|(_, id)| id != result), Reject::Rule(result, "is used by the next instruction"))?;
+    require(
+        module.id_operands(next).all(|(_, id)| id != result),
+        Reject::Rule(result, "is used by the next instruction"),
+    )?;
     Ok(next)
 }
 
-pub(super) const PASS: Pass = Pass::new("permute_instructions", "Reorder the instructions of a block", attempt).burst(5);
+pub(super) const PASS: Pass =
+    Pass::new("permute_instructions", "Reorder the instructions of a block", attempt).burst(5);
 
 fn attempt(fuzz: &mut Fuzzer) -> Option<()> {
     let inst = fuzz.pick_any_inst(|inst| passable(fuzz, inst).is_ok())?;
-    let sink = |fuzz: &mut Fuzzer| fuzz.commit(proto::TransformationMoveInstructionDown { instruction: fuzz.describe(inst) });
+    let sink =
+        |fuzz: &mut Fuzzer| fuzz.commit(proto::TransformationMoveInstructionDown { instruction: fuzz.describe(inst) });
     sink(fuzz)?;
     while fuzz.random.percent(65) && sink(fuzz).is_some() {}
     Some(())

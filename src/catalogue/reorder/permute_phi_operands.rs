@@ -43,7 +43,8 @@ fn pair_count(module: &Module, phi: Inst) -> u32 {
     module.operands(phi).len() as u32 / 2
 }
 
-pub(super) const PASS: Pass = Pass::new("permute_phi_operands", "Reorder the operands of phis", attempt).weight(6).burst(4);
+pub(super) const PASS: Pass =
+    Pass::new("permute_phi_operands", "Reorder the operands of phis", attempt).weight(6).burst(4);
 
 fn attempt(fuzz: &mut Fuzzer) -> Option<()> {
     let module = fuzz.module();

@@ -64,7 +64,8 @@ impl Transformation for proto::TransformationPropagateInstructionDown {
         let is_served = |user: Inst, index: usize| match module.block_of(user) {
             Some(home) if module.op(user) == Op::Phi => {
                 let from = module.block(module.operand(user, index + 1));
-                !targets.contains(&home) && targets.iter().chain(&join).any(|&to| from.is_some_and(|from| module.dominates(to, from)))
+                !targets.contains(&home)
+                    && targets.iter().chain(&join).any(|&to| from.is_some_and(|from| module.dominates(to, from)))
             }
             Some(home) => {
                 !module.is_opaque(user)
@@ -85,9 +86,12 @@ impl Transformation for proto::TransformationPropagateInstructionDown {
     fn hazard(&self, plan: &Plan, cx: &Context) -> Result<(), Hazard> {
         let (module, id) = (cx.module(), cx.module().result(plan.inst));
         opaque_hazard(module, plan.inst)?;
-        let suits_phi = module.decorations(id).all(|found| found.is(Decoration::RelaxedPrecision) || found.is(Decoration::NonUniform));
+        let suits_phi = module
+            .decorations(id)
+            .all(|found| found.is(Decoration::RelaxedPrecision) || found.is(Decoration::NonUniform));
         require(plan.join.is_none() || suits_phi, Hazard::Vulkan(id, "has a decoration that is meant for arithmetic"))?;
-        let is_new_path = |&to: &Block| !module.strictly_dominates(plan.block, to) && !cx.facts().is_dead(module.label(to));
+        let is_new_path =
+            |&to: &Block| !module.strictly_dominates(plan.block, to) && !cx.facts().is_dead(module.label(to));
         let is_safe = !plan.targets.iter().any(is_new_path) || is_speculatable(module, plan.inst);
         require(is_safe, Hazard::Behaviour(id, SPECULATED))?;
 
@@ -101,7 +105,11 @@ impl Transformation for proto::TransformationPropagateInstructionDown {
             && is_defined(module, id);
         require(is_steady, Hazard::Behaviour(id, "may differ between its copies"))?;
         let mut values = module.id_operands(plan.inst).map(|(_, operand)| operand).chain([id]);
-        let is_float = |id| module.type_of(id).is_some_and(|ty| matches!(module.ty(module.lanes(ty).0), Type::Float { .. } | Type::Matrix { .. }));
+        let is_float = |id| {
+            module
+                .type_of(id)
+                .is_some_and(|ty| matches!(module.ty(module.lanes(ty).0), Type::Float { .. } | Type::Matrix { .. }))
+        };
         let only_moves_bits = (Op::VectorExtractDynamic..=Op::Transpose).contains(&module.op(plan.inst));
         require(only_moves_bits || !values.any(is_float), Hazard::InexactFloat(id))
     }
@@ -110,14 +118,16 @@ impl Transformation for proto::TransformationPropagateInstructionDown {
         let Edit { ir, facts, overflow } = edit;
         let (id, mut made) = (ir.result(inst), SmallVec::<[Id; 4]>::new());
         for &to in &targets {
-            let at = ir.body(to).find(|&at| ir.can_insert_before(ir.op(inst), at)).expect("a block has room at its end");
+            let at =
+                ir.body(to).find(|&at| ir.can_insert_before(ir.op(inst), at)).expect("a block has room at its end");
             let copy = overflow.or(fresh.get(ir.label(to)));
             ir.insert_copy(Pos::Before(at), inst, copy, |id| id);
             made.push(copy);
         }
         if let Some(join) = join {
             let copy_for = |from| targets.iter().position(|&to| ir.dominates(to, from)).map_or(Id::NONE, |at| made[at]);
-            let incoming: Vec<Id> = ir.predecessors(join).into_iter().flat_map(|from| [copy_for(from), ir.label(from)]).collect();
+            let incoming: Vec<Id> =
+                ir.predecessors(join).into_iter().flat_map(|from| [copy_for(from), ir.label(from)]).collect();
             ir.insert(Pos::Start(join), Op::Phi, ir.result_type(inst), Id(self.phi_fresh_id), incoming);
             made.push(Id(self.phi_fresh_id));
         }
@@ -250,9 +260,15 @@ mod tests {
             other => panic!("{other}"),
         };
         assert_eq!(rule(X, r#"OpName %x "x""#), "has a name");
-        assert_eq!(rule(X, "OpReturn | %island = OpLabel | %y = OpSNegate %int %x"), "has a use that no copy would reach");
+        assert_eq!(
+            rule(X, "OpReturn | %island = OpLabel | %y = OpSNegate %int %x"),
+            "has a use that no copy would reach"
+        );
         assert_eq!(rule(X, "; version 1.4 | OpDecorate %x NoSignedWrap"), "has a decoration that a phi cannot have");
-        assert_eq!(rule("%x = OpSConvert %short %int_1", "OpCapability StorageBuffer16BitAccess"), "cannot pass through a phi");
+        assert_eq!(
+            rule("%x = OpSConvert %short %int_1", "OpCapability StorageBuffer16BitAccess"),
+            "cannot pass through a phi"
+        );
     }
 
     #[test]

@@ -80,7 +80,8 @@ impl Transformation for proto::TransformationPropagateInstructionUp {
         let ir = &mut edit.ir;
         let mut incoming = SmallVec::<[Id; 8]>::new();
         for (from, fresh) in copies {
-            let operands: SmallVec<[Id; 4]> = ir.id_operands(inst).map(|(_, id)| value_from(ir, block, from, id)).collect();
+            let operands: SmallVec<[Id; 4]> =
+                ir.id_operands(inst).map(|(_, id)| value_from(ir, block, from, id)).collect();
             let (at, mut operands) = (Pos::Before(ir.block_end(from)), operands.into_iter());
             ir.insert_copy(at, inst, fresh, |id| operands.next().unwrap_or(id));
             incoming.extend([fresh, ir.label(from)]);
@@ -124,7 +125,8 @@ pub(super) const PASS: Pass =
 fn attempt(fuzz: &mut Fuzzer) -> Option<()> {
     let module = fuzz.module();
     let is_movable = |inst| !module.is_decorated(module.result(inst)) && !fuzz.is_irrelevant(module.result(inst));
-    let block = fuzz.pick_block(|block| module.idom(block).is_some() && candidate(module, block).is_some_and(is_movable))?;
+    let block =
+        fuzz.pick_block(|block| module.idom(block).is_some() && candidate(module, block).is_some_and(is_movable))?;
     fuzz.commit(proto::TransformationPropagateInstructionUp {
         block_id: module.label(block).0,
         predecessor_id_to_fresh_id: fresh_id_for_each(fuzz, &module.predecessors(block))?,
@@ -135,7 +137,8 @@ fn attempt(fuzz: &mut Fuzzer) -> Option<()> {
 mod tests {
     use super::*;
 
-    const STEP: &str = "{propagate_instruction_up: {block_id: %then, predecessor_id_to_fresh_id: [pair(%entry, %copy)]}}";
+    const STEP: &str =
+        "{propagate_instruction_up: {block_id: %then, predecessor_id_to_fresh_id: [pair(%entry, %copy)]}}";
 
     fn guarded(code: &str) -> Case {
         Case::new(&format!(
@@ -192,6 +195,9 @@ mod tests {
         let case = guarded("OpDecorate %x RelaxedPrecision | %x = OpSNegate %int %n");
         assert_eq!(case.hazard(STEP), Some(Hazard::Behaviour(case.id("x"), "would lose its decorations")));
         let case = guarded("%x = OpSNegate %int %n").fact("{block_is_dead_fact: {block_id: %then}}");
-        assert_eq!(case.hazard(STEP), Some(Hazard::Behaviour(case.id("x"), "is irrelevant, and its copies would not be")));
+        assert_eq!(
+            case.hazard(STEP),
+            Some(Hazard::Behaviour(case.id("x"), "is irrelevant, and its copies would not be"))
+        );
     }
 }

@@ -39,14 +39,16 @@ impl Transformation for proto::TransformationSwapTwoFunctions {
     }
 }
 
-pub(super) const PASS: Pass = Pass::new("swap_functions", "Reorder the functions of the module", attempt).weight(4).burst(2);
+pub(super) const PASS: Pass =
+    Pass::new("swap_functions", "Reorder the functions of the module", attempt).weight(4).burst(2);
 
 fn attempt(fuzz: &mut Fuzzer) -> Option<()> {
     let module = fuzz.module();
     let a = fuzz.random.pick(module.funcs())?;
     let b = fuzz.random.find(module.funcs(), 2, |func| func != a)?;
     let is_understood = !module.has_opaque_code(a) && !module.has_opaque_code(b);
-    let step = proto::TransformationSwapTwoFunctions { function_id1: module.func_id(a).0, function_id2: module.func_id(b).0 };
+    let step =
+        proto::TransformationSwapTwoFunctions { function_id1: module.func_id(a).0, function_id2: module.func_id(b).0 };
     is_understood.then(|| fuzz.commit(step))?
 }
 
@@ -61,7 +63,9 @@ mod tests {
             %f = OpFunction %void None %fn_void | OpFunctionEnd
             %main = OpFunction %void None %fn_void | %entry = OpLabel | OpReturn | OpFunctionEnd"#,
         );
-        let reject = |other: &str| case.reject(&format!("{{swap_two_functions: {{function_id1: %main, function_id2: %{other}}}}}"));
+        let reject = |other: &str| {
+            case.reject(&format!("{{swap_two_functions: {{function_id1: %main, function_id2: %{other}}}}}"))
+        };
         assert_eq!(reject("entry"), Reject::NotA(case.id("entry"), "a function"));
         assert_eq!(reject("f"), Reject::Malformed("a function with a body cannot precede one without"));
     }
