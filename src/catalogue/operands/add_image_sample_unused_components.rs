@@ -77,6 +77,34 @@ impl Transformation for proto::TransformationAddImageSampleUnusedComponents {
     }
 }
 
+pub(super) const PASS: Pass =
+    Pass::new("add_image_sample_unused_components", "Pad the coordinates at which images are sampled", attempt)
+        .burst(3)
+        .then(&["replace_irrelevant_ids"]);
+
+fn attempt(fuzz: &mut Fuzzer) -> Option<()> {
+    let module = fuzz.module();
+    let lanes = |inst| module.lanes(module.type_of(module.operand(inst, COORDINATE)).unwrap_or_default());
+    let is_reachable = |inst| module.block_of(inst).is_some_and(|block| module.is_reachable(block));
+    let inst = fuzz.pick_inst(SAMPLES, |inst| lanes(inst).1 < 4 && is_reachable(inst))?;
+    let (coordinate, (component, count)) = (module.operand(inst, COORDINATE), lanes(inst));
+    let extra = fuzz.random.range(1..=4 - count);
+    let padding_type = if extra == 1 { component } else { fuzz.ensure_vector_type(component, extra)? };
+    let padding = fuzz.ensure_zero(padding_type, Irrelevant)?;
+    let ty = fuzz.ensure_vector_type(component, count + extra)?;
+    let longer = fuzz.fresh_id();
+    fuzz.commit(proto::TransformationCompositeConstruct {
+        composite_type_id: ty.0,
+        component: vec![coordinate.0, padding.0],
+        instruction_to_insert_before: fuzz.describe(inst),
+        fresh_id: longer,
+    })?;
+    fuzz.commit(proto::TransformationAddImageSampleUnusedComponents {
+        coordinate_with_unused_components_id: longer,
+        instruction_descriptor: fuzz.describe(inst),
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -22,5 +22,6 @@ family! {
         replace_irrelevant_id::PASS,
         obfuscate_constants::PASS,
         replace_opphi_id_from_dead_predecessor::PASS,
+        add_image_sample_unused_components::PASS,
     ]
 }

@@ -1,11 +1,12 @@
 //! The pass that hides constants from the compiler.
 //!
-//! A boolean becomes a comparison of numbers, and a number becomes a load from a uniform. The constants that this
-//! brings in, the sides of the comparison and the indices of the load, are hidden in their turn.
+//! A boolean becomes a comparison of numbers, and a number becomes a load from a uniform. An integer `c` that no
+//! uniform holds becomes `(c - u) + u`, for a `u` that one does. The constants that this brings in are hidden in their
+//! turn: the sides of the comparison, the indices of the load, and the `u`.
 
 use super::replace_boolean_constant_with_constant_binary::{compare, comparisons};
 use super::replace_constant_with_uniform::holds_constant;
-use super::rules::{pick_use_of, point_for};
+use super::rules::{is_dead, pick_use_of, point_for};
 use crate::analysis::operands::{may_replace_operand, vulkan_may_replace_operand};
 use crate::analysis::stages::may_use_global;
 use crate::catalogue::prelude::*;
@@ -49,7 +50,9 @@ fn pick_number(fuzz: &Fuzzer) -> Option<IdUse> {
     pick_uniform(fuzz, |_| true)?;
     let is_known =
         |id| module.is_constant(id) && pick_uniform(fuzz, |uniform| holds_constant(module, uniform, id)).is_some();
-    fuzz.pick_use(|found| is_known(found.id) && is_hideable(module, found)).or_else(|| {
+    let takes_any_integer = fuzz.random.percent(30);
+    let is_wanted = |id| takes_any_integer && module.constant_int(id).is_some() || is_known(id);
+    fuzz.pick_use(|found| is_wanted(found.id) && is_hideable(module, found)).or_else(|| {
         let id = pick_uniform(fuzz, |uniform| uniform.constant(module).is_some())?.constant(module)?;
         pick_use_of(fuzz, id, |found| is_hideable(module, found))
     })
@@ -67,7 +70,7 @@ fn hide(fuzz: &mut Fuzzer, found: IdUse, depth: usize) -> Option<()> {
     let made = match module.constant_bool(found.id) {
         _ if !is_hideable(module, found) => None,
         Some(value) => hide_boolean(fuzz, found, value),
-        None => hide_number(fuzz, found),
+        None => hide_number(fuzz, found).or_else(|| (depth == 0).then(|| hide_integer(fuzz, found))?),
     }?;
     let inst = fuzz.module().def(made)?;
     for index in 0..fuzz.module().operands(inst).len() {
@@ -109,9 +112,7 @@ fn hide_boolean(fuzz: &mut Fuzzer, found: IdUse, value: bool) -> Option<Id> {
 fn ensure_side(fuzz: &mut Fuzzer, ty: Id) -> Option<Id> {
     let small = fuzz.random.range(0..=9);
     let bits = match (pick_uniform(fuzz, |uniform| uniform.ty == ty), fuzz.module().ty(ty)) {
-        (Some(uniform), _) if fuzz.random.percent(85) => {
-            uniform.words.iter().rfold(0, |high, &word| high << 32 | u64::from(word))
-        }
+        (Some(uniform), _) if fuzz.random.percent(85) => bits_of(uniform),
         (_, Type::Float { width: 32 }) => (small as f32).to_bits().into(),
         (_, Type::Float { .. }) => f64::from(small).to_bits(),
         _ => small.into(),
@@ -137,4 +138,31 @@ fn hide_number(fuzz: &mut Fuzzer, found: IdUse) -> Option<Id> {
         fresh_id_for_load: fuzz.fresh_id(),
     })?;
     Some(Id(chain))
+}
+
+/// Gives the sum.
+fn hide_integer(fuzz: &mut Fuzzer, found: IdUse) -> Option<Id> {
+    let (module, at) = (fuzz.module(), point_for(fuzz.module(), found));
+    let (ty, func) = (module.type_of(found.id)?, module.func_of(at)?);
+    // Neither an irrelevant constant nor a sum in a dead block can have a synonym.
+    (module.constant_int(found.id).is_some() && !fuzz.is_irrelevant(found.id) && !is_dead(fuzz, found)).then_some(())?;
+    let uniform = pick_uniform(fuzz, |uniform| uniform.ty == ty)?;
+    let bits = may_use_global(module, func, uniform.variable).then(|| bits_of(uniform))?;
+    let term = fuzz.ensure_scalar(ty, bits, Relevant)?;
+    let sum = [Op::ISub, Op::IAdd].into_iter().try_fold(found.id, |left, op| {
+        let fresh_id = fuzz.fresh_id();
+        fuzz.commit(proto::TransformationEquationInstruction {
+            fresh_id,
+            opcode: op as u32,
+            in_operand_id: vec![left.0, term.0],
+            instruction_to_insert_before: fuzz.describe(at),
+        })?;
+        Some(Id(fresh_id))
+    })?;
+    let id_use_descriptor = fuzz.describe_use(found);
+    fuzz.commit(proto::TransformationReplaceIdWithSynonym { id_use_descriptor, synonymous_id: sum.0 }).map(|()| sum)
+}
+
+fn bits_of(uniform: &Uniform) -> u64 {
+    uniform.words.iter().rfold(0, |high, &word| high << 32 | u64::from(word))
 }
