@@ -5,6 +5,8 @@ mod duplicate_region_with_selection;
 mod flatten_conditional_branch;
 mod merge_blocks;
 mod merge_function_returns;
+#[cfg(test)]
+mod properties;
 mod replace_opselect_with_conditional_branch;
 pub(super) mod rules;
 #[cfg(test)]
