@@ -36,6 +36,7 @@ mod explain;
 mod facts;
 mod fuzz;
 mod host;
+mod hunt;
 mod ir;
 mod proto;
 mod render_red;

@@ -1,9 +1,12 @@
 //! The command line: a file per command, and the only layer that prints.
 
+mod compiler;
 mod console;
 mod explain;
 mod fuzz;
+mod hunt;
 mod manual;
+mod merge;
 mod passes;
 mod render_red;
 mod replay;
@@ -24,6 +27,7 @@ spirv-fuzz IN.spv -o OUT.spv [OPTIONS]
        spirv-fuzz IN.spv -o DIR --count N [OPTIONS]
        spirv-fuzz IN.spv -o OUT.spv --replay SEQUENCE [OPTIONS]
        spirv-fuzz IN.spv -o OUT.spv --shrink SEQUENCE [OPTIONS] -- TEST [ARGS...]
+       spirv-fuzz IN.spv -o OUT.spv --shrink SEQUENCE --compiler 'COMMAND {}' [OPTIONS]
        spirv-fuzz COMMAND ...";
 
 const EXAMPLES: &str = "\
@@ -56,12 +60,18 @@ enum Command {
     Passes(passes::Passes),
     /// Run compute and fragment shaders on Vulkan, and print a hash of what each writes
     Run(run::Run),
+    /// Put variants to compilers or a Vulkan driver, and write a shrunk report for each bug
+    Hunt(Box<hunt::Hunt>),
+    /// Combine the folders of several campaigns, such as shards
+    Merge(merge::Merge),
     /// Print a shell's completion script
     Completions(manual::Completions),
     /// Print the man page
     Man(manual::Man),
     #[command(name = crate::vulkan::WORKER_COMMAND, hide = true)]
     VulkanWorker { device: usize },
+    #[command(name = crate::hunt::TEST_COMMAND, hide = true)]
+    HuntTest(hunt::HuntTest),
 }
 
 impl Command {
@@ -72,6 +82,9 @@ impl Command {
             Command::Completions(command) => command.run(console),
             Command::Man(command) => command.run(console),
             Command::Run(command) => command.run(console),
+            Command::Hunt(command) => command.run(console),
+            Command::Merge(command) => command.run(console),
+            Command::HuntTest(command) => command.run(),
             Command::VulkanWorker { device } => crate::vulkan::serve(device),
         }
     }

@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use clap::error::ErrorKind;
 
 use super::Console;
 use super::console::counted;
+use super::script::seconds;
+use crate::Module;
+use crate::host::formats::Input;
 use crate::host::{files, interrupt};
-use crate::ir::Module;
-use crate::proto::FactSequence;
 use crate::vulkan::{self, Inputs, Job, Outcome, Results, Runner, RunnerOptions};
 
 #[derive(clap::Args)]
@@ -59,23 +59,9 @@ pub(super) fn command_line(text: &str) -> Result<CommandLine> {
     Ok(CommandLine(words))
 }
 
-pub(super) fn seconds(text: &str) -> Result<Duration> {
-    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    duration.filter(|duration| !duration.is_zero()).context("expected a number of seconds above 0")
-}
-
 impl Run {
     pub(super) fn run(self, console: Console) -> Result<()> {
-        let inputs = self.inputs()?;
-        if let Some(png) = &self.png
-            && self.modules.iter().chain(&self.facts).any(|input| same_file::is_same_file(input, png).unwrap_or(false))
-        {
-            clap::Error::raw(
-                ErrorKind::ValueValidation,
-                format!("--png would overwrite the input {}\n", png.display()),
-            )
-            .exit();
-        }
+        let inputs = self.inputs(console)?;
         interrupt::watch()?;
         let mut runner = Runner::new(self.device.options(self.timeout));
         let progress = console.progress(Some(self.modules.len() as u64));
@@ -104,24 +90,21 @@ impl Run {
         Ok(())
     }
 
-    fn inputs(&self) -> Result<Inputs> {
-        let first = &self.modules[0];
-        let beside = Some(first.with_extension("facts")).filter(|path| path.exists());
-        let facts = match self.facts.clone().or(beside) {
-            Some(path) => serde_json::from_str(&files::read_text(&path)?)
-                .with_context(|| format!("cannot read the facts in {}", path.display()))?,
-            None => FactSequence::default(),
-        };
-        Ok(Inputs::new(&read(first)?, &facts))
+    fn inputs(&self, console: Console) -> Result<Inputs> {
+        let first = Input::load(&self.modules[0], self.facts.as_deref())?;
+        first.warnings.iter().for_each(|warning| console.warn(warning));
+        if let Some(png) = &self.png {
+            let mut inputs = first.paths().chain(self.modules.iter().map(PathBuf::as_path));
+            let is_input = inputs.any(|input| same_file::is_same_file(input, png).unwrap_or(false));
+            ensure!(!is_input, "{} is an input and would be overwritten; change --png", png.display());
+        }
+        Ok(Inputs::new(first.module.0.module(), &first.facts.0))
     }
 }
 
-fn read(path: &Path) -> Result<Module> {
-    Module::read(&files::read(path)?).with_context(|| format!("cannot read {}", path.display()))
-}
-
 fn jobs(path: &Path, inputs: &Inputs) -> Result<Vec<Job>> {
-    vulkan::prepare(&read(path)?, inputs).map_err(|cause| cannot_run(path, &cause))
+    let module = Module::from_bytes(&files::read(path)?).with_context(|| path.display().to_string())?;
+    vulkan::prepare(module.0.module(), inputs).map_err(|cause| cannot_run(path, &cause))
 }
 
 fn cannot_run(path: &Path, cause: &str) -> anyhow::Error {

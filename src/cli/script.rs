@@ -16,20 +16,23 @@ use tempfile::{TempDir, TempPath};
 use super::shrink::Judge;
 use crate::host::child::{self, Ending};
 
+const TIMEOUT: Duration = Duration::from_secs(300);
+
 #[derive(clap::Args)]
 #[group(skip)]
 pub(super) struct Flags {
-    /// A test that runs longer than this is killed, and counts as not showing the bug
-    #[arg(long, value_name = "SECONDS", default_value = "300", value_parser = seconds)]
-    test_timeout: Duration,
+    /// A test that runs longer than this is killed, and counts as not showing the bug; a --compiler hangs [default: 300, or
+    /// 30 with --compiler]
+    #[arg(long, alias = "timeout", value_name = "SECONDS", value_parser = seconds)]
+    pub(super) test_timeout: Option<Duration>,
     /// For a flaky bug: run the test up to N times on each candidate; one showing is enough
     #[arg(long, value_name = "N", default_value = "1")]
-    test_repeats: NonZeroU32,
+    pub(super) test_repeats: NonZeroU32,
     /// Write candidates as PREFIX0000.spv and so on [default: in a temporary folder]
     #[arg(long, value_name = "PREFIX")]
     shrinker_temp_file_prefix: Option<OsString>,
     /// With --shrink: a program and its arguments. It gets a candidate's path after them, and exits 0 if the bug shows
-    #[arg(value_name = "TEST", requires = "shrink", help_heading = None)]
+    #[arg(value_name = "TEST", requires = "shrink", group = "judge", help_heading = None)]
     test: Vec<OsString>,
 }
 
@@ -85,8 +88,8 @@ impl<'a> Script<'a> {
         if let Some(log) = &log {
             command.stdout(log.try_clone()?).stderr(log.try_clone()?);
         }
-        let ending =
-            child::run(&mut command, self.flags.test_timeout).map_err(|error| not_started(program.as_ref(), error))?;
+        let ending = child::run(&mut command, self.flags.test_timeout.unwrap_or(TIMEOUT))
+            .map_err(|error| not_started(program.as_ref(), error))?;
         self.first.get_or_init(|| {
             let said = log.and_then(last_line).map(|line| format!(" after printing {line:?}")).unwrap_or_default();
             match ending {

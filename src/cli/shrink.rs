@@ -7,6 +7,7 @@ use std::thread;
 use anyhow::{Context, Result, bail};
 use indicatif::ProgressBar;
 
+use super::compiler::{self, Compiler};
 use super::console::counted;
 use super::rewrite::Job;
 use super::script::{self, Script};
@@ -20,13 +21,15 @@ use crate::shrink::{self, Draft, Ending};
 #[command(next_help_heading = "Shrinking")]
 pub(super) struct Flags {
     /// Do not fuzz: cut these steps down to the few with which TEST still shows the bug
-    #[arg(long, value_name = "SEQUENCE", requires = "test")]
+    #[arg(long, value_name = "SEQUENCE", requires = "judge")]
     pub(super) shrink: Option<PathBuf>,
     /// Stop after N candidates, not counting the full variant [default: no limit]
     #[arg(long, value_name = "N")]
     shrinker_step_limit: Option<u64>,
     #[command(flatten)]
     script: script::Flags,
+    #[command(flatten)]
+    compiler: compiler::Flags,
 }
 
 /// Decides whether a module shows the bug.
@@ -36,6 +39,11 @@ pub(super) trait Judge: Sync {
 
     /// Why the first module did not show it.
     fn excuse(&self) -> String;
+
+    /// Hears of the result, once that is on disk.
+    fn conclude(&self, _job: &Job, _variant: &Variant) -> Result<()> {
+        Ok(())
+    }
 }
 
 pub(super) fn run(job: &Job, path: &Path, flags: &Flags, validate: bool) -> Result<()> {
@@ -45,9 +53,16 @@ pub(super) fn run(job: &Job, path: &Path, flags: &Flags, validate: bool) -> Resu
         job.validator.check_input(&job.input)?;
     }
     interrupt::watch()?;
-    let judge = Script::new(&flags.script)?;
+    let input;
+    let judge: &dyn Judge = match &flags.compiler.compiler {
+        Some(command) => {
+            input = crate::hunt::Input::new(&job.input);
+            &Compiler::new(job, &input, command, &flags.compiler, &flags.script)?
+        }
+        None => &Script::new(&flags.script)?,
+    };
     let progress = job.console.progress(None);
-    let mut test = Session { job, judge: &judge, validate, files, progress, calls: 0, saved: None, failure: None };
+    let mut test = Session { job, judge, validate, files, progress, calls: 0, saved: None, failure: None };
     let shrunk = shrink::shrink(&job.input.module.0, &sequence.0, flags.shrinker_step_limit, &mut test);
     test.progress.finish_and_clear();
 
@@ -72,7 +87,7 @@ pub(super) fn run(job: &Job, path: &Path, flags: &Flags, validate: bool) -> Resu
         job.console.warn(format_args!("{input} shows the bug with no steps at all; check that the test can fail"));
     }
     job.console.summary(format_args!("shrank {total} to {left} with {}, wrote {output}", counted(test.calls, "test")));
-    Ok(())
+    judge.conclude(job, &Variant::shrunk(&shrunk.best))
 }
 
 struct Session<'a> {

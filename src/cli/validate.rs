@@ -69,7 +69,25 @@ pub(super) struct Flags {
     skip_block_layout: bool,
 }
 
+impl Flags {
+    /// The flags as `spirv-val` takes them.
+    pub(super) fn arguments(&self) -> Vec<String> {
+        let options = [
+            (self.before_hlsl_legalization, "--before-hlsl-legalization"),
+            (self.relax_block_layout, "--relax-block-layout"),
+            (self.relax_logical_pointer, "--relax-logical-pointer"),
+            (self.relax_struct_store, "--relax-struct-store"),
+            (self.scalar_block_layout, "--scalar-block-layout"),
+            (self.skip_block_layout, "--skip-block-layout"),
+        ];
+        let environment = self.target_env.iter().flat_map(|environment| ["--target-env", environment]);
+        environment.chain(options.iter().filter(|(on, _)| *on).map(|(_, option)| *option)).map(String::from).collect()
+    }
+}
+
 pub(super) struct Validator {
+    /// The user's own flags, with no default added.
+    pub(super) given: Vec<String>,
     arguments: Vec<String>,
     console: Console,
     missing: Once,
@@ -80,22 +98,14 @@ impl Validator {
     pub(super) fn new(flags: Flags, input: &Input, console: Console) -> Result<Self> {
         // The version word is 0x00_01_0N_00, in either byte order.
         let minor = input.bytes[if input.bytes.starts_with(&spirv::MAGIC_NUMBER.to_le_bytes()) { 5 } else { 6 }];
-        let environment = flags.target_env.unwrap_or_else(|| format!("spv1.{minor}"));
+        let environment = flags.target_env.clone().unwrap_or_else(|| format!("spv1.{minor}"));
         if let Some((_, newest)) = ENVIRONMENTS.iter().find(|(name, _)| *name == environment) {
             let path = input.path.display();
             ensure!(minor <= *newest, "{path}: it is SPIR-V 1.{minor}, and {environment} accepts at most 1.{newest}");
         }
-        let options = [
-            (flags.before_hlsl_legalization, "--before-hlsl-legalization"),
-            (flags.relax_block_layout, "--relax-block-layout"),
-            (flags.relax_logical_pointer, "--relax-logical-pointer"),
-            (flags.relax_struct_store, "--relax-struct-store"),
-            (flags.scalar_block_layout, "--scalar-block-layout"),
-            (flags.skip_block_layout, "--skip-block-layout"),
-        ];
-        let mut arguments = vec!["--target-env".into(), environment];
-        arguments.extend(options.iter().filter(|(on, _)| *on).map(|(_, option)| option.to_string()));
-        Ok(Self { arguments, console, missing: Once::new() })
+        let given = flags.arguments();
+        let arguments = Flags { target_env: Some(environment), ..flags }.arguments();
+        Ok(Self { given, arguments, console, missing: Once::new() })
     }
 
     /// Checks the input itself, so that no step is blamed for its faults.

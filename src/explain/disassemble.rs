@@ -6,7 +6,7 @@ use rspirv::grammar::{GLSL_STD_450_INSTRUCTION_TABLE, OperandKind};
 use crate::ir::grammar::{self, ExtSet, Surroundings, Word};
 use crate::ir::{Id, Module, Op, Type};
 
-pub(super) fn disassemble(module: &Module) -> String {
+pub(crate) fn disassemble(module: &Module) -> String {
     let words = module.to_words();
     let mut text = String::new();
     let mut rest = &words[5..];

@@ -10,7 +10,7 @@ use similar::{Algorithm, TextDiff};
 use crate::proto::Transformation;
 use crate::step::Context;
 use crate::{catalogue, replay};
-use disassemble::disassemble;
+pub(crate) use disassemble::disassemble;
 
 /// After this long the diff is still correct, but may be longer than it need be.
 const DIFF_TIME: Duration = Duration::from_secs(5);

@@ -14,6 +14,7 @@ pub(crate) struct Input {
     pub(crate) bytes: Vec<u8>,
     /// With the facts added.
     pub(crate) module: Module,
+    pub(crate) facts: Facts,
     pub(crate) facts_path: Option<PathBuf>,
     /// A line for each fact that was left out.
     pub(crate) warnings: Vec<String>,
@@ -26,12 +27,13 @@ impl Input {
         let mut module = Module::from_bytes(&bytes).with_context(|| path.display().to_string())?;
         let beside = || Some(path.with_extension("facts")).filter(|path| path.symlink_metadata().is_ok());
         let facts_path = facts.map(Path::to_owned).or_else(beside);
+        let facts = facts_path.as_deref().map(read_facts).transpose()?.unwrap_or_default();
         let mut warnings = Vec::new();
         if let Some(path) = &facts_path {
-            let refused = module.add_facts(&read_facts(path)?);
+            let refused = module.add_facts(&facts);
             warnings.extend(refused.iter().map(|error| format!("{}: {error}", path.display())));
         }
-        Ok(Self { path: path.to_owned(), bytes, module, facts_path, warnings })
+        Ok(Self { path: path.to_owned(), bytes, module, facts, facts_path, warnings })
     }
 
     pub(crate) fn paths(&self) -> impl Iterator<Item = &Path> {

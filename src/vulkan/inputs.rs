@@ -24,10 +24,10 @@ struct Uniform {
 
 impl Inputs {
     /// Facts that name no scalar of a buffer are left out, as they are when fuzzing.
-    pub fn new(first: &Module, facts: &proto::FactSequence) -> Self {
+    pub fn new(first: &Module, facts: &[proto::Fact]) -> Self {
         // A module that cannot be run says so when it is prepared.
         let interfaces = reflect::interfaces(first).unwrap_or_default();
-        let uniforms = facts.fact.iter().filter_map(|fact| match &fact.fact {
+        let uniforms = facts.iter().filter_map(|fact| match &fact.fact {
             Some(proto::fact::Fact::ConstantUniformFact(fact)) => interfaces.iter().find_map(|it| locate(it, fact)),
             _ => None,
         });

@@ -7,6 +7,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail};
+use serde::{Deserialize, Serialize};
 use wait_timeout::ChildExt;
 
 use super::job::{Failure, Job};
@@ -21,7 +22,7 @@ const JOBS_PER_WORKER: usize = 500;
 const START_TIME: Duration = Duration::from_secs(60);
 const MAX_LINE_BYTES: u64 = 256 << 20;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct RunnerOptions {
     pub device: usize,
     /// Put before the worker's command line.
@@ -61,6 +62,10 @@ impl Runner {
     /// The device's name and versions. The error says what to install if there is no driver.
     pub fn device(&mut self) -> Result<String> {
         self.device.clone().map_or_else(|| Ok(self.worker()?.device.clone()), Ok)
+    }
+
+    pub fn set_timeout(&mut self, timeout: Duration) {
+        self.options.timeout = timeout;
     }
 
     /// Makes the next module the first of its process.

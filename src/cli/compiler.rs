@@ -1,0 +1,144 @@
+//! `--shrink --compiler`: the oracles of `hunt` in place of a test script.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, OnceLock, PoisonError};
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use regex::Regex;
+use tempfile::TempDir;
+
+use super::rewrite::Job;
+use super::run::{CommandLine, DeviceArgs};
+use super::shrink::Judge;
+use super::{hunt as hunt_command, script};
+use crate::Variant;
+use crate::hunt::{Check, Comparison, Finding, Input, Invocation, Oracle, Rules, Suspect, Target};
+
+const TIMEOUT: Duration = Duration::from_secs(30);
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub(super) struct Flags {
+    /// In place of TEST: keep the failure that this command shows on the full variant, and write a report to
+    /// OUT.finding/. {} is the module's path, and {out} a path for SPIR-V that it writes
+    #[arg(long, value_name = "COMMAND", value_parser = hunt_command::compiler, requires = "shrink", group = "judge")]
+    pub(super) compiler: Option<CommandLine>,
+    /// The bug is that the compiler's output matches
+    #[arg(long = "match", value_name = "REGEX", requires = "compiler")]
+    pattern: Option<Regex>,
+    /// Judge the SPIR-V that the compiler writes
+    #[arg(long, value_name = "CHECK", value_enum, requires = "compiler")]
+    check_output: Option<Check>,
+    #[command(flatten)]
+    device: DeviceArgs,
+}
+
+/// The first module that it is given decides which bug is meant.
+pub(super) struct Compiler<'input> {
+    input: &'input Input,
+    invocation: Invocation,
+    rules: Rules,
+    repeats: u32,
+    suspect: OnceLock<Suspect<'input>>,
+    /// Those that no thread is using.
+    idle: Mutex<Vec<Oracle>>,
+    made: AtomicUsize,
+    scratch: TempDir,
+}
+
+impl<'input> Compiler<'input> {
+    pub(super) fn new(
+        job: &Job,
+        input: &'input Input,
+        command: &CommandLine,
+        flags: &Flags,
+        test: &script::Flags,
+    ) -> Result<Self> {
+        let target = Target::Compiler(command.0.clone());
+        hunt_command::check_targets(std::slice::from_ref(&target), flags.check_output, job.console)?;
+        let compiler = Self {
+            input,
+            invocation: target.invocations(job.input.module.0.module(), 0, flags.check_output).remove(0),
+            rules: Rules {
+                runner: flags.device.options(test.test_timeout.unwrap_or(TIMEOUT)),
+                comparison: Comparison::Exact,
+                validator_flags: job.validator.given.clone(),
+                pattern: flags.pattern.as_ref().map(Regex::to_string),
+            },
+            repeats: test.test_repeats.get(),
+            suspect: OnceLock::new(),
+            idle: Mutex::default(),
+            made: AtomicUsize::new(0),
+            scratch: TempDir::with_prefix("spirv-fuzz-").context("cannot create a temporary folder")?,
+        };
+        if flags.check_output == Some(Check::Behaviour)
+            && let Err(reason) = compiler.with_oracle(|oracle| oracle.expected(input))?
+        {
+            bail!("{} has no result on Vulkan to compare with: {reason}", job.input.path.display());
+        }
+        Ok(compiler)
+    }
+
+    fn with_oracle<T>(&self, work: impl FnOnce(&mut Oracle) -> Result<T>) -> Result<T> {
+        let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        let new = || {
+            Oracle::new(&self.rules, &self.scratch.path().join(self.made.fetch_add(1, Ordering::Relaxed).to_string()))
+        };
+        let spare = idle().pop();
+        let mut oracle = spare.map_or_else(new, Ok)?;
+        let outcome = work(&mut oracle);
+        idle().push(oracle);
+        outcome
+    }
+
+    fn run_once(&self, oracle: &mut Oracle, module: &[u8]) -> Result<bool> {
+        match self.suspect.get() {
+            Some(suspect) => suspect.shows(oracle, module),
+            None => Ok(Suspect::find(oracle, &self.invocation, self.input, module)?
+                .is_some_and(|it| self.suspect.set(it).is_ok())),
+        }
+    }
+}
+
+impl Judge for Compiler<'_> {
+    fn shows_bug(&self, module: &[u8]) -> Result<bool> {
+        self.with_oracle(|oracle| {
+            let mut runs = (0..self.repeats).map(|_| self.run_once(oracle, module));
+            runs.find(|verdict| !matches!(verdict, Ok(false))).unwrap_or(Ok(false))
+        })
+    }
+
+    fn excuse(&self) -> String {
+        match self.rules.pattern {
+            Some(_) => "the compiler's output does not match --match".into(),
+            None => "the compiler does not fail on it".into(),
+        }
+    }
+
+    fn conclude(&self, job: &Job, variant: &Variant) -> Result<()> {
+        let Some(suspect) = self.suspect.get() else { return Ok(()) };
+        self.with_oracle(|oracle| {
+            let mut runs = (0..self.repeats).map(|_| Finding::confirm(oracle, suspect, variant).transpose());
+            let Some(finding) = runs.find_map(|run| run).transpose()? else {
+                job.console.warn("there is no report, because the result did not fail again; try --test-repeats");
+                return Ok(());
+            };
+            if let Some(complaint) = finding.complaint(oracle)? {
+                let complaint = complaint.lines().next().unwrap_or_default();
+                job.console.warn(format_args!("there is no report, because spirv-val rejects the result: {complaint}"));
+                return Ok(());
+            }
+            let place = job.output.with_extension("finding");
+            let inside = |path: &&std::path::Path| {
+                path.canonicalize().is_ok_and(|it| place.canonicalize().is_ok_and(|place| it.starts_with(place)))
+            };
+            if let Some(input) = job.input.paths().find(inside) {
+                bail!("the report would replace the folder of {}; change -o", input.display());
+            }
+            finding.replace(oracle, &place)?;
+            job.console.summary(format_args!("{}; see {}", finding.title(), place.join("report.md").display()));
+            Ok(())
+        })
+    }
+}

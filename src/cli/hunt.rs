@@ -1,0 +1,242 @@
+//! `hunt`: from shaders to shrunk bug reports.
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::error::ErrorKind;
+use regex::{Regex, RegexSet};
+
+use super::console::counted;
+use super::run::{self, CommandLine, DeviceArgs};
+use super::{Console, fuzz, script, validate};
+use crate::host::{files, formats, interrupt};
+use crate::hunt::{self, Check, Comparison, Input, OUTPUT, Preset, Rules, Settings, Shard, Status, Target, VARIANT};
+
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("targets").required(true).multiple(true))]
+#[command(after_help = "Examples:\n  \
+    spirv-fuzz hunt shaders/ -o campaign --preset spirv-opt --duration 10m\n  \
+    spirv-fuzz hunt shaders/ -o campaign --compiler 'my-compiler {} -o {out}' --check-output valid --count 1000\n  \
+    spirv-fuzz hunt shaders/ -o campaign --vulkan")]
+pub(super) struct Hunt {
+    /// Modules, or folders of .spv files
+    #[arg(required = true, value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+    /// The campaign's folder. The same command resumes it
+    #[arg(short, long, value_name = "DIR")]
+    output: PathBuf,
+    /// A command to test: {} is the variant's path, and {out} a path for SPIR-V that it writes
+    #[arg(long, value_name = "COMMAND", value_parser = compiler, group = "targets")]
+    compiler: Vec<CommandLine>,
+    /// A compiler to test that needs no command
+    #[arg(long, value_name = "NAME", value_enum, group = "targets")]
+    preset: Vec<Preset>,
+    /// Test a Vulkan driver: each variant must give its input's result
+    #[arg(long, group = "targets")]
+    vulkan: bool,
+    /// Judge the SPIR-V that a compiler writes
+    #[arg(long, value_name = "CHECK", value_enum)]
+    check_output: Option<Check>,
+    /// Stop after N variants, over all shards [default: at Ctrl-C]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    count: Option<u64>,
+    /// Stop after this long, such as 90s, 10m or 2h
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    duration: Option<Duration>,
+    /// A run that takes longer is a hang
+    #[arg(long, value_name = "SECONDS", default_value = "30", value_parser = script::seconds)]
+    timeout: Duration,
+    /// The first variant's seed [default: drawn, and printed]
+    #[arg(long, value_name = "S")]
+    seed: Option<u64>,
+    /// Variants tried at a time [default: one per core]
+    #[arg(short, long, value_name = "J")]
+    jobs: Option<NonZeroUsize>,
+    /// Do only part I of N; `merge` combines the parts
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// Make no finding of a failure whose signature or output matches
+    #[arg(long, value_name = "REGEX")]
+    ignore: Vec<Regex>,
+    /// Exit with 1 if the campaign has a finding
+    #[arg(long)]
+    fail_on_finding: bool,
+    #[command(flatten)]
+    device: DeviceArgs,
+    /// Modules to copy functions from: a folder, or a file with a path on each line [default: each input itself]
+    #[arg(long, value_name = "LIST|DIR", help_heading = "Fuzzing")]
+    donors: Option<PathBuf>,
+    #[command(flatten, next_help_heading = "Fuzzing")]
+    choices: fuzz::Choices,
+    #[command(flatten)]
+    validate: validate::Flags,
+}
+
+pub(super) fn compiler(text: &str) -> Result<CommandLine> {
+    let command = run::command_line(text)?;
+    ensure!(command.0.iter().any(|word| word.contains(VARIANT)), "it has no {VARIANT} to stand for the variant's path");
+    Ok(command)
+}
+
+/// A bare number is seconds.
+fn duration(text: &str) -> Result<Duration> {
+    script::seconds(text).or_else(|_| humantime::parse_duration(text).context("expected a time such as 90s, 10m or 2h"))
+}
+
+/// Fails before any work if a target cannot be run or judged.
+pub(super) fn check_targets(targets: &[Target], check: Option<Check>, console: Console) -> Result<()> {
+    if check.is_some() && !targets.iter().any(Target::writes_spirv) {
+        let message = format!("--check-output needs a compiler command with {OUTPUT} for the SPIR-V that it writes\n");
+        clap::Error::raw(ErrorKind::MissingRequiredArgument, message).exit();
+    }
+    for program in targets.iter().flat_map(Target::programs) {
+        ensure!(hunt::is_installed(&program), "cannot run {program}: it is not on PATH, or not executable");
+    }
+    if !hunt::is_installed("spirv-val") {
+        console.warn("spirv-val is not on PATH; using the built-in verifier, which checks less");
+    }
+    Ok(())
+}
+
+impl Hunt {
+    pub(super) fn run(self, console: Console) -> Result<()> {
+        let (output, fail_on_finding) = (self.output.clone(), self.fail_on_finding);
+        let settings = self.settings(console)?;
+        interrupt::watch()?;
+        let progress = console.progress(None);
+        let status = hunt::hunt(&settings, &output, &mut |status| {
+            for (name, title) in &status.news {
+                progress.suspend(|| console.summary(format_args!("found {name}: {title}")));
+            }
+            progress.set_message(describe(status));
+        });
+        progress.finish_and_clear();
+        let status = status?;
+
+        let summary = output.join("summary.md");
+        if let (0, 0, Some(first)) = (status.variants, status.findings, &status.first_set_aside)
+            && status.inputs_set_aside >= settings.inputs.len() + settings.unreadable.len()
+        {
+            bail!(
+                "every input was set aside, as {} lists; the first is {}: {}",
+                summary.display(),
+                first.input,
+                first.reason
+            );
+        }
+        if status.invalid_variants > 0 {
+            let variants = counted(status.invalid_variants as usize, "variant");
+            console.warn(format_args!(
+                "spirv-val rejects {variants}, which is a bug in spirv-fuzz; the summary has the seeds"
+            ));
+        }
+        let ending = if interrupt::requested() { "; interrupted, and the same command resumes" } else { "" };
+        console.summary(format_args!("seed {}: {}; see {}{ending}", status.seed, describe(&status), summary.display()));
+        ensure!(
+            !fail_on_finding || status.findings == 0,
+            "{} has {}",
+            output.display(),
+            counted(status.findings, "finding")
+        );
+        Ok(())
+    }
+
+    fn settings(self, console: Console) -> Result<Settings> {
+        let mut targets: Vec<Target> = self.compiler.into_iter().map(|command| Target::Compiler(command.0)).collect();
+        targets.extend(self.preset.into_iter().map(Target::Preset).chain(self.vulkan.then_some(Target::Vulkan)));
+        check_targets(&targets, self.check_output, console)?;
+        let (mut inputs, mut unreadable) = (Vec::new(), Vec::new());
+        for given in &self.inputs {
+            if !given.is_dir() {
+                inputs.push(load(given, console)?);
+                continue;
+            }
+            // One odd file in a folder must not hold up the rest.
+            for path in modules_outside(given, &self.output)? {
+                match load(&path, console) {
+                    Ok(input) => inputs.push(input),
+                    Err(error) => {
+                        console.warn(format_args!("set aside: {error:#}"));
+                        unreadable.push((path.display().to_string(), error.root_cause().to_string()));
+                    }
+                }
+            }
+        }
+        ensure!(!inputs.is_empty(), "{} has no .spv file that can be fuzzed", self.inputs[0].display());
+
+        let fuzzing = self.choices.options();
+        let comparison = if fuzzing.inexact_floats { Comparison::Tolerant } else { Comparison::Exact };
+        let donors = self.donors.as_deref().map(|source| {
+            formats::read_donors(&formats::donor_paths(source)?)
+                .with_context(|| format!("bad donor in {}", source.display()))
+        });
+        Ok(Settings {
+            inputs,
+            unreadable,
+            targets,
+            check: self.check_output,
+            rules: Rules {
+                runner: self.device.options(self.timeout),
+                comparison,
+                validator_flags: self.validate.arguments(),
+                pattern: None,
+            },
+            ignore: RegexSet::new(self.ignore.iter().map(Regex::as_str))?,
+            fuzzing,
+            donors: donors.transpose()?,
+            seed: self.seed,
+            drawn_seed: fuzz::draw_seed(),
+            shard: self.shard.unwrap_or(Shard::WHOLE),
+            count: self.count,
+            duration: self.duration,
+            jobs: self.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get),
+        })
+    }
+}
+
+/// The modules in `folder`, less a campaign's own if it lies inside.
+fn modules_outside(folder: &Path, campaign: &Path) -> Result<Vec<PathBuf>> {
+    let ours = ["findings", ".scratch"].map(|name| campaign.join(name).canonicalize().ok());
+    let is_ours =
+        |path: &Path| path.canonicalize().is_ok_and(|path| ours.iter().flatten().any(|it| path.starts_with(it)));
+    Ok(files::modules_in(folder)?.into_iter().filter(|path| !is_ours(path)).collect())
+}
+
+fn load(path: &Path, console: Console) -> Result<Input> {
+    let loaded = formats::Input::load(path, None)?;
+    loaded.warnings.iter().for_each(|warning| console.warn(warning));
+    Ok(Input::new(&loaded))
+}
+
+fn describe(status: &Status) -> String {
+    let (variants, findings) = (counted(status.variants as usize, "variant"), counted(status.findings, "finding"));
+    let mut line =
+        format!("{variants} ({:.1} a second), {findings}", status.variants as f64 / status.seconds.max(0.001));
+    if status.unsupported > 0 {
+        line += &format!(", {} unsupported", status.unsupported);
+    }
+    if status.inputs_set_aside > 0 {
+        line += &format!(", {} set aside", counted(status.inputs_set_aside, "input"));
+    }
+    line
+}
+
+/// The test that `spirv-reduce` is given.
+#[derive(clap::Args)]
+pub(super) struct HuntTest {
+    finding: PathBuf,
+    candidate: PathBuf,
+}
+
+impl HuntTest {
+    pub(super) fn run(self) -> Result<()> {
+        ensure!(
+            hunt::still_shows(&self.finding, &self.candidate)?,
+            "{} does not show the bug",
+            self.candidate.display()
+        );
+        Ok(())
+    }
+}

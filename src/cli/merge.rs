@@ -1,0 +1,36 @@
+//! `merge`: combines campaigns.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::Console;
+use super::console::counted;
+use crate::hunt;
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  spirv-fuzz merge shards/* -o campaign")]
+pub(super) struct Merge {
+    /// Folders that `hunt` or `merge` made
+    #[arg(required = true, value_name = "DIR")]
+    campaigns: Vec<PathBuf>,
+    /// The folder to write, with each bug once
+    #[arg(short, long, value_name = "DIR")]
+    output: PathBuf,
+}
+
+impl Merge {
+    pub(super) fn run(self, console: Console) -> Result<()> {
+        let merged = hunt::merge(&self.campaigns, &self.output)?;
+        for [first, second] in &merged.overlaps {
+            console.warn(format_args!(
+                "{} and {} share variants, which are counted twice",
+                first.display(),
+                second.display()
+            ));
+        }
+        let (variants, findings) = (counted(merged.variants as usize, "variant"), counted(merged.findings, "finding"));
+        console.summary(format_args!("{variants}, {findings}; see {}", self.output.join("summary.md").display()));
+        Ok(())
+    }
+}

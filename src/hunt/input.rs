@@ -1,0 +1,69 @@
+//! A module that variants are made of, with what has been found out about it.
+
+use std::sync::OnceLock;
+
+use anyhow::Result;
+
+use super::oracle::Oracle;
+use super::tools;
+use crate::Facts;
+use crate::host::formats;
+use crate::step::Context;
+use crate::vulkan::{self, Results};
+
+pub(crate) struct Input {
+    /// Its path, as the user gave it.
+    pub(super) name: String,
+    pub(super) bytes: Vec<u8>,
+    pub(super) facts: Facts,
+    pub(super) cx: Context,
+    pub(super) resources: vulkan::Inputs,
+    /// See [`Oracle::expected`].
+    pub(super) expected: OnceLock<Result<Results, String>>,
+    validity: OnceLock<Result<Vec<String>, String>>,
+}
+
+impl Input {
+    pub(crate) fn new(loaded: &formats::Input) -> Self {
+        let cx = loaded.module.0.clone();
+        Self {
+            name: loaded.path.display().to_string(),
+            bytes: loaded.bytes.clone(),
+            resources: vulkan::Inputs::new(cx.module(), &loaded.facts.0),
+            facts: loaded.facts.clone(),
+            cx,
+            expected: OnceLock::new(),
+            validity: OnceLock::new(),
+        }
+    }
+
+    /// The strictest flags with which `spirv-val` accepts the input, or else its complaint. Unless the user chose an
+    /// environment, that of Vulkan is tried first.
+    pub(super) fn validity(&self, oracle: &Oracle) -> Result<&Result<Vec<String>, String>> {
+        if let Some(known) = self.validity.get() {
+            return Ok(known);
+        }
+        let (path, flags) = (oracle.scratch_file("input.spv", &self.bytes)?, &oracle.rules.validator_flags);
+        let environment = match self.cx.module().version().1 {
+            0 => "vulkan1.0",
+            1..=3 => "vulkan1.1",
+            4 | 5 => "vulkan1.2",
+            _ => "vulkan1.3",
+        };
+        let for_vulkan = [&["--target-env".into(), environment.into()], &flags[..]].concat();
+        let validity = if !flags.contains(&for_vulkan[0]) && tools::validate(&path, &for_vulkan)?.is_none() {
+            Ok(for_vulkan)
+        } else {
+            tools::validate(&path, flags)?.map_or_else(|| Ok(flags.clone()), Err)
+        };
+        Ok(self.validity.get_or_init(|| validity))
+    }
+
+    /// What `spirv-val` holds against `module`, by the rules that the input keeps.
+    pub(super) fn complaint_about(&self, oracle: &Oracle, module: &[u8]) -> Result<Option<String>> {
+        match self.validity(oracle)? {
+            Ok(flags) => tools::validate(&oracle.scratch_file("variant.spv", module)?, flags),
+            Err(complaint) => Ok(Some(complaint.clone())),
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! Reads a target's output for what went wrong, in words that stay the same from one variant to the next.
+
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+
+use super::backtrace;
+
+const MAX_CHARS: usize = 240;
+
+/// What programs say as they die, most telling first. The groups of a match make the signature.
+static LAST_WORDS: LazyLock<[Regex; 8]> = LazyLock::new(|| {
+    [
+        r"panicked at (.*\n?.*)",
+        r"(SPIR-V parsing FAILED:)\s*(?:In file (.*)\n)?(.*)",
+        r"(\S+:[0-9]+: .*Assertion .*)",
+        r"(?m)^(.*(?i-u:\bassert(?:ion)?\b).*)",
+        r"(LLVM ERROR: .*|UNREACHABLE executed.*)",
+        r"(terminate called after throwing.*(?:\n *what\(\):.*)?)",
+        r"(\S+:[0-9]+:[0-9]+: runtime error: .*)",
+        r"(?i-u:(internal compiler error))(.*)",
+    ]
+    .map(|pattern| Regex::new(pattern).expect("the pattern is well formed"))
+});
+
+/// The message of an assertion, a panic, a sanitizer, Mesa or LLVM.
+pub(super) fn of_crash(output: &str) -> Option<String> {
+    if let Some(report) = regex!(r"ERROR: ([A-Za-z]+Sanitizer: [A-Za-z-]+)").captures(output) {
+        return Some(match backtrace::of_sanitizer(&output[report.get(0)?.end()..]) {
+            Some(frames) => format!("{} in {frames}", &report[1]),
+            None => report[1].to_owned(),
+        });
+    }
+    let found = LAST_WORDS.iter().find_map(|pattern| pattern.captures(output))?;
+    let groups: Vec<&str> = found.iter().skip(1).flatten().map(|group| group.as_str()).collect();
+    Some(normalise(&groups.join(" ")))
+}
+
+/// The line that looks most like a complaint.
+pub(super) fn complaint(output: &str) -> Option<&str> {
+    let complains =
+        regex!(r"(?i-u)error|fail|fatal|exception|invalid|cannot|could not|unsupported|not supported|\bbug\b");
+    let lines = || output.lines().filter(|line| !is_warning(line));
+    let line = lines().find(|line| complains.is_match(line))?;
+    // A heading, with the substance below it.
+    let is_heading = line.trim_end().ends_with(':');
+    lines()
+        .skip_while(|other| *other != line)
+        .skip(usize::from(is_heading))
+        .find(|it| !it.trim().is_empty())
+        .or(Some(line))
+}
+
+/// The gist of an error message. Quoted names are dropped too: they are the shader's.
+pub(super) fn of_error(output: &str) -> Option<String> {
+    let line = complaint(output).or_else(|| output.lines().rfind(|line| !line.trim().is_empty()))?;
+    Some(normalise(&regex!(r#"(^|[^A-Za-z])(?:'[^']*'|"[^"]*")"#).replace_all(line, "$1'_'")))
+}
+
+/// Whether the output says that the target knowingly lacks something.
+pub(super) fn is_polite_refusal(output: &str) -> bool {
+    let refuses = regex!(
+        r"(?i-u)unsupported|unimplemented|(not|n't|cannot)( yet| currently| be)? (support|implement)|only supported|no support for"
+    );
+    output.lines().any(|line| refuses.is_match(line) && !is_warning(line))
+}
+
+fn is_warning(line: &str) -> bool {
+    regex!(r"^[^A-Za-z]*(?i-u:warn)").is_match(line)
+}
+
+/// Drops addresses, ids, numbers and paths. A place in the target's source stays, without its folder.
+fn normalise(text: &str) -> String {
+    let variable = regex!(concat!(
+        r"(?:[^\s'`(]*/)?(?<source>[A-Za-z0-9_.+-]+\.(?:c|cc|cpp|cxx|h|hpp|inl|rs|py):[0-9]+)",
+        r"|(?<path>[^\s'`(]*/[^\s'`):,]+)",
+        r"|(?<id>%[A-Za-z0-9_]+)",
+        r"|0[xX][0-9a-fA-F]+|(?-u:\b)[0-9a-f]*[0-9][0-9a-f]*(?-u:\b)|[0-9]+",
+    ));
+    let text = regex!(r"\x1b\[[0-9;]*m").replace_all(text, "");
+    let text = variable.replace_all(&text, |found: &Captures| match found.name("source") {
+        Some(source) => source.as_str().to_owned(),
+        None if found.name("path").is_some() => "PATH".to_owned(),
+        None if found.name("id").is_some() => "%N".to_owned(),
+        None => "N".to_owned(),
+    });
+    let words: Vec<&str> =
+        text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|it| !it.is_empty()).collect();
+    words.join(" ").chars().take(MAX_CHARS).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_crash_is_known_by_its_message_alone() {
+        for (output, signature) in [
+            (
+                "reading /tmp/a/1.spv\nopt: /src/opt/loop.cpp:88: void Peel(): Assertion `id != 17 && p == 0x7f00' failed.\n",
+                "loop.cpp:88: void Peel(): Assertion `id != N && p == N' failed.",
+            ),
+            ("ASSERT: bad node %main_4 at 7ffd12ab in /tmp/x9/v.spv", "ASSERT: bad node %N at N in PATH"),
+            (
+                "thread 'main' (4711) panicked at src/front/spv/mod.rs:120:9:\nno entry for key 41\nnote: run with",
+                "mod.rs:120:N: no entry for key N",
+            ),
+            (
+                "SPIR-V parsing FAILED:\n    In file ../src/vtn_cfg.c:733\n    Invalid back edge to 9\n    88 bytes in",
+                "SPIR-V parsing FAILED: vtn_cfg.c:733 Invalid back edge to N",
+            ),
+            ("LLVM ERROR: Cannot select: 0x55d0: v8i32 = add", "LLVM ERROR: Cannot select: N: vNiN = add"),
+            (
+                "==81==ERROR: AddressSanitizer: heap-use-after-free on address 0x60\n    \
+                 #0 0x55 in std::vector<int>::size() const /usr/v.h:9\n    #1 0x56 in Merge(Block*) /s/m.cpp:4:2\n\n\
+                 freed by thread T0 here:\n    #0 0x57 in Other() /s/o.cpp:1\n",
+                "AddressSanitizer: heap-use-after-free in Merge",
+            ),
+        ] {
+            assert_eq!(of_crash(output).as_deref(), Some(signature));
+        }
+        assert_eq!(of_crash("error: 3 blocks have no terminator"), None);
+    }
+
+    #[test]
+    fn an_error_loses_the_shaders_names() {
+        let of =
+            |name: &str| of_error(&format!("warning: cannot guess\nerror: line 9: ID '{name}' can't be used\n  OpX"));
+        assert_eq!(of("5[%colour]").unwrap(), "error: line N: ID '_' can't be used");
+        assert_eq!(of("5[%colour]"), of("812[%812]"));
+        assert_eq!(of_error("Could not parse:\n\n  odd merge\n").unwrap(), "odd merge");
+        assert_eq!(of_error(" \n"), None);
+    }
+
+    #[test]
+    fn a_warning_is_no_refusal() {
+        assert!(is_polite_refusal("error: Subgroups are not yet supported"));
+        assert!(!is_polite_refusal("warning: unsupported decoration\nerror: out of ids"));
+    }
+}

@@ -1,0 +1,119 @@
+//! One failure, while it is confirmed and cut down.
+
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+use super::input::Input;
+use super::oracle::Oracle;
+use super::symptom::{Bug, Class, Symptom};
+use super::target::Invocation;
+use crate::Variant;
+use crate::shrink::{self, Ending};
+
+/// Every candidate that still hangs costs its whole timeout, so a hang is first shrunk with this share of it.
+const HANG_SHARE: u32 = 10;
+const LEAST_HANG_TIME: Duration = Duration::from_secs(2);
+
+#[derive(Clone)]
+pub(crate) struct Suspect<'input> {
+    pub(super) input: &'input Input,
+    pub(super) invocation: Invocation,
+    pub(super) bug: Bug,
+}
+
+impl<'input> Suspect<'input> {
+    /// The failure that `module` shows, if any.
+    pub(crate) fn find(
+        oracle: &mut Oracle,
+        invocation: &Invocation,
+        input: &'input Input,
+        module: &[u8],
+    ) -> Result<Option<Self>> {
+        let Some(mut symptom) = oracle.observe(invocation, input, module)? else { return Ok(None) };
+        oracle.debug(invocation, input, module, &mut symptom)?;
+        Ok(Some(Self { input, invocation: invocation.clone(), bug: symptom.bug }))
+    }
+
+    pub(crate) fn shows(&self, oracle: &mut Oracle, module: &[u8]) -> Result<bool> {
+        Ok(self.symptom(oracle, module)?.is_some())
+    }
+
+    /// What `module` shows, if it is this bug.
+    pub(super) fn symptom(&self, oracle: &mut Oracle, module: &[u8]) -> Result<Option<Symptom>> {
+        let symptom = oracle.observe(&self.invocation, self.input, module)?;
+        let Some(mut symptom) = symptom.filter(|it| it.bug.class == self.bug.class) else { return Ok(None) };
+        if symptom.bug != self.bug {
+            oracle.debug(&self.invocation, self.input, module, &mut symptom)?;
+        }
+        Ok(Some(symptom).filter(|it| it.bug == self.bug))
+    }
+
+    /// Shrinks the variant and the passes, until `deadline` if there is one. Also says whether it got to the end.
+    pub(super) fn shrink(
+        &mut self,
+        oracle: &mut Oracle,
+        full: &Variant,
+        deadline: Option<Instant>,
+    ) -> Result<(Variant, bool)> {
+        let timeout = oracle.timeout;
+        if self.bug.class == Class::Hang && timeout > LEAST_HANG_TIME {
+            let mut hasty = self.clone();
+            oracle.timeout = (timeout / HANG_SHARE).max(LEAST_HANG_TIME);
+            let shrunk = hasty.shrink_once(oracle, full, deadline);
+            oracle.timeout = timeout;
+            let shrunk = shrunk?;
+            if hasty.shows(oracle, &shrunk.0.bytes)? {
+                *self = hasty;
+                return Ok(shrunk);
+            }
+        }
+        self.shrink_once(oracle, full, deadline)
+    }
+
+    fn shrink_once(
+        &mut self,
+        oracle: &mut Oracle,
+        full: &Variant,
+        deadline: Option<Instant>,
+    ) -> Result<(Variant, bool)> {
+        // First because fewer passes make each test quicker, and again because fewer steps may need fewer still.
+        self.shrink_passes(oracle, &full.bytes)?;
+        if full.sequence.is_empty() {
+            return Ok((full.clone(), true));
+        }
+        let mut test = Test { suspect: self, oracle, deadline, failure: None };
+        let shrunk = shrink::shrink(&self.input.cx, &full.sequence.0, None, &mut test);
+        test.failure.map_or(Ok(()), Err)?;
+        let variant = Variant::shrunk(&shrunk.best);
+        self.shrink_passes(oracle, &variant.bytes)?;
+        Ok((variant, shrunk.ending == Ending::Minimal))
+    }
+
+    fn shrink_passes(&mut self, oracle: &mut Oracle, module: &[u8]) -> Result<()> {
+        for index in (0..self.invocation.passes.len()).rev() {
+            let pass = self.invocation.passes.remove(index);
+            if !self.shows(oracle, module)? {
+                self.invocation.passes.insert(index, pass);
+            }
+        }
+        Ok(())
+    }
+}
+
+struct Test<'a> {
+    suspect: &'a Suspect<'a>,
+    oracle: &'a mut Oracle,
+    deadline: Option<Instant>,
+    failure: Option<anyhow::Error>,
+}
+
+impl shrink::Test for Test<'_> {
+    fn shows_bug(&mut self, module: &[u8]) -> bool {
+        self.suspect.shows(self.oracle, module).map_err(|error| self.failure = Some(error)).unwrap_or(false)
+    }
+
+    fn stopped(&self) -> bool {
+        self.failure.is_some() || self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+    }
+}
