@@ -3,6 +3,8 @@
 //!
 //! ```diff
 //! # ; stage Fragment
+//!   OpBranch %last
+//!   %last = OpLabel
 //! - OpKill
 //! + %call = OpFunctionCall %void %wrapper
 //! + OpReturn
@@ -12,7 +14,7 @@
 //!   OpFunctionEnd
 //! ```
 //! ```json
-//! {wrap_early_terminator_in_function: {fresh_id: %call, early_terminator_instruction: at(%entry, OpKill, 0)}}
+//! {wrap_early_terminator_in_function: {fresh_id: %call, early_terminator_instruction: at(%last, OpKill, 0)}}
 //! ```
 
 use spirv::FunctionControl;
