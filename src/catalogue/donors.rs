@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use crate::ir::Module;
+use crate::ir::{Module, verify};
 
 /// A module that is parsed when it is first used.
 pub(crate) struct Donor {
@@ -18,7 +18,7 @@ impl Donor {
 
     /// `None` if it is malformed: such a donor has nothing to give.
     pub(super) fn module(&self) -> Option<&Module> {
-        self.parsed.get_or_init(|| Module::read(&self.bytes).ok()).as_ref()
+        self.parsed.get_or_init(|| Module::read(&self.bytes).ok().filter(|module| verify(module).is_ok())).as_ref()
     }
 }
 

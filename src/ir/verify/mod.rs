@@ -10,6 +10,8 @@ mod glsl;
 mod ids;
 mod new_code;
 mod structure;
+#[cfg(test)]
+mod tests;
 mod typing;
 
 pub(crate) use new_code::{is_valid_spec_op, supports, verify_new_function, verify_new_instruction};

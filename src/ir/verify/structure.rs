@@ -80,7 +80,8 @@ pub(super) fn verify(m: &Module, func: Func) -> Verdict {
     let mut graph = Graph { m, nodes: m.blocks(func).map(vertex).collect() };
     let order = graph.search()?;
     graph.find_dominators(&order);
-    order.iter().try_for_each(|&node| graph.assign_scopes(node))?;
+    (0..graph.nodes.len()).try_for_each(|node| graph.verify_header(node))?;
+    order.iter().try_for_each(|&node| graph.assign_scope(node))?;
     let mut is_named = vec![false; graph.nodes.len()];
     for &node in &order {
         graph.verify_branches(node)?;
@@ -159,8 +160,8 @@ impl Graph<'_> {
         }
     }
 
-    /// Places `node`, whose dominator has been placed, and checks what it declares.
-    fn assign_scopes(&mut self, node: Node) -> Verdict {
+    /// Places `node`, whose dominator has been placed.
+    fn assign_scope(&mut self, node: Node) -> Verdict {
         if let Some(idom) = self.nodes[node].idom {
             let parent = &self.nodes[idom];
             let (scope, case) = if parent.merge == Some(node) {
@@ -176,12 +177,23 @@ impl Graph<'_> {
             self.demand(scope.depth <= MAX_DEPTH, node, "is nested more than 1023 constructs deep")?;
             (self.nodes[node].scope, self.nodes[node].case) = (scope, case);
         }
-        let Vertex { merge, continues, latch, .. } = self.nodes[node];
-        let dominates = |other: Node| self.nodes[other].idom == Some(node);
-        self.demand(merge.is_none_or(dominates), node, "does not dominate its merge block")?;
+        Ok(())
+    }
+
+    fn verify_header(&self, node: Node) -> Verdict {
+        let Vertex { merge, continues, latch, rank, .. } = self.nodes[node];
+        // An unreachable header passes for the dominator of any other unreachable block.
+        let dominates = |other: Node| other != node && self.nodes[other].idom == rank.map(|_| node);
+        let is_sound =
+            merge.is_none_or(|merge| dominates(merge) || rank.is_none() && (merge != node || continues.is_none()));
+        self.demand(is_sound, node, "does not dominate its merge block")?;
         let is_sound = continues.is_none_or(|target| (target == node || dominates(target)) && merge != continues);
         self.demand(is_sound, node, "does not have a continue target of its own")?;
-        self.demand(continues.is_some() == latch.is_some(), node, "is a loop header without a back edge")
+        self.demand(
+            rank.is_none() || continues.is_some() == latch.is_some(),
+            node,
+            "is a loop header without a back edge",
+        )
     }
 
     fn verify_branches(&mut self, node: Node) -> Verdict {
@@ -197,7 +209,9 @@ impl Graph<'_> {
 
         for index in 0..self.nodes[node].targets.len() {
             let to = self.nodes[node].targets[index];
-            let is_allowed = if Some(to) == scope.in_loop {
+            let is_allowed = if self.nodes[node].is_switch {
+                self.nodes[to].idom == Some(node)
+            } else if Some(to) == scope.in_loop {
                 is_latch && (continues != Some(to) || to == node)
             } else if Some(to) == loop_merge {
                 is_latch || !scope.in_continue
@@ -217,7 +231,7 @@ impl Graph<'_> {
     /// False if the branch takes a case on to a second other case.
     fn note_fall_through(&mut self, from: Node, to: Node) -> bool {
         match self.nodes[from].case {
-            Some(case) if self.nodes[to].case == Some(to) && !self.nodes[from].is_switch => {
+            Some(case) if self.nodes[to].case == Some(to) => {
                 self.nodes[case].falls_to.replace(to).is_none_or(|other| other == to)
             }
             _ => true,

@@ -1,0 +1,115 @@
+//! Donation: copies a function of another module, with its callees, into the one that is being fuzzed.
+//!
+//! What donated code computes never matters, so it is adapted freely. Interface variables become Private ones, arrays
+//! are cut short, and an instruction that the recipient cannot have gives way to a stand-in for its result. Each
+//! declaration is made when the code first needs it, unless the recipient has it already.
+
+mod body;
+mod control;
+mod globals;
+mod livesafe;
+#[cfg(test)]
+mod tests;
+mod types;
+
+use rustc_hash::FxHashMap;
+
+use crate::analysis::stages::{Stages, module_stages};
+use crate::catalogue::prelude::*;
+
+pub(super) const PASS: Pass =
+    Pass::new("donate_modules", "Copies a function of a donor, as dead or livesafe code", attempt)
+        .weight(6)
+        .burst(2)
+        .staple()
+        .then(&["function_call"]);
+
+const LIVESAFE_PERCENT: u32 = 70;
+/// The most instructions that one attempt takes from a donor.
+const MAX_SIZE: u32 = 1000;
+/// The most instructions that a donated function has once its calls are inlined.
+const MAX_INLINED_SIZE: usize = 2500;
+
+/// One attempt in progress.
+struct Donation<'a, 'd> {
+    fuzz: &'a mut Fuzzer<'d>,
+    donor: &'a Module,
+    style: Style,
+    /// The stages of the recipient.
+    stages: Stages,
+    /// The donor's types that the recipient can have, each with its number of scalars once adapted.
+    fitting: FxHashMap<Id, u32>,
+    /// The recipient's id for each of the donor's that has been needed so far.
+    ids: FxHashMap<Id, Id>,
+    /// The functions donated so far, each with its size once inlined.
+    donated: FxHashMap<Func, usize>,
+}
+
+/// How code is adapted.
+#[derive(Clone, Copy)]
+struct Style {
+    is_livesafe: bool,
+    /// Whether Workgroup variables stay so, instead of becoming Private.
+    keeps_workgroup: bool,
+    /// The length of every array that is longer, or whose length is not known.
+    max_length: u32,
+}
+
+fn attempt(fuzz: &mut Fuzzer) -> Option<()> {
+    let donors = fuzz.donors().all();
+    let donor = donors.get(fuzz.random.below(donors.len()))?.module()?;
+    let root = fuzz.random.find(donor.funcs(), 4, |func| is_donatable(donor, func))?;
+    let is_livesafe = fuzz.random.percent(LIVESAFE_PERCENT);
+    let style = Style {
+        is_livesafe,
+        keeps_workgroup: !is_livesafe && module_stages(fuzz.module()) == Stages::COMPUTE && fuzz.random.coin(),
+        max_length: fuzz.random.pick(&[4, 8, 16])?,
+    };
+    donate(fuzz, donor, root, style)
+}
+
+fn is_donatable(donor: &Module, func: Func) -> bool {
+    donor.has_capability(Capability::Shader)
+        && (1..=MAX_SIZE).contains(&donor.func_size(func))
+        && !donor.has_opaque_code(func)
+}
+
+/// Donates `root`, after as many of its callees as there is room for. Calls of the others are left out.
+fn donate(fuzz: &mut Fuzzer, donor: &Module, root: Func, style: Style) -> Option<()> {
+    let (mut funcs, mut size) = (Vec::new(), 0);
+    for func in donor.call_tree(root) {
+        if is_donatable(donor, func) && size + donor.func_size(func) <= MAX_SIZE {
+            funcs.push(func);
+            size += donor.func_size(func);
+        }
+    }
+    // Declarations are wasted if the run ends before the functions that need them.
+    let expected_steps = 4 * funcs.len() + (size as usize / 4).min(60);
+    (expected_steps <= fuzz.steps_left()).then_some(())?;
+    fuzz.afford(None, size as usize + expected_steps)?;
+
+    let (stages, fitting) = (module_stages(fuzz.module()), types::survey(donor, fuzz.module(), style));
+    let mut donation =
+        Donation { fuzz, donor, style, stages, fitting, ids: FxHashMap::default(), donated: FxHashMap::default() };
+    funcs.into_iter().rev().try_for_each(|func| donation.add_function(func))
+}
+
+impl Donation<'_, '_> {
+    fn add_function(&mut self, func: Func) -> Option<()> {
+        let draft = self.draft(func)?;
+        let (size, inlined_size) = (draft.size(), draft.size() + draft.called_size);
+        self.fuzz.afford(None, size.max(inlined_size / 4))?;
+        self.donated.insert(func, inlined_size);
+        // A loop's new exit may break dominance, and calls may be too many. The function can still serve as dead code.
+        if self.style.is_livesafe && self.fuzz.commit(draft.step.clone()).is_some() {
+            return Some(());
+        }
+        let instruction = draft.step.instruction;
+        self.fuzz.commit(proto::TransformationAddFunction { instruction, ..Default::default() })
+    }
+
+    /// The recipient's id for a label, a function or a local value of the donor.
+    fn rename(&mut self, id: Id) -> Id {
+        *self.ids.entry(id).or_insert_with(|| Id(self.fuzz.fresh_id()))
+    }
+}
