@@ -5,6 +5,7 @@ mod add_function;
 mod add_parameter;
 mod calls;
 mod cost;
+mod donate_modules;
 mod function_call;
 mod inline_function;
 mod marks;
@@ -29,6 +30,7 @@ family! {
         wrap_early_terminator_in_function: WrapEarlyTerminatorInFunction(TransformationWrapEarlyTerminatorInFunction),
     ]
     passes: [
+        donate_modules::PASS,
         function_call::PASS,
         outline_function::PASS,
         inline_function::PASS,

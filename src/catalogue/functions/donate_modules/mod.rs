@@ -22,7 +22,7 @@ pub(super) const PASS: Pass =
         .weight(6)
         .burst(2)
         .staple()
-        .then(&["function_call"]);
+        .then(&["add_function_calls"]);
 
 const LIVESAFE_PERCENT: u32 = 70;
 /// The most instructions that one attempt takes from a donor.

@@ -102,7 +102,12 @@ fn risky_operands_are_guarded_in_livesafe_code() {
         %g = OpExtInst %v3float %glsl SmoothStep %r %r %r | %h = OpExtInst %v3int %glsl SClamp %i %i %i
         %j = OpUDiv %v3uint %e %e | %k = OpExtInst %v3float %glsl Atanh %r";
     let kept = "OpSRem OpShiftLeftLogical OpBitFieldInsert OpVectorInsertDynamic OpUDiv OpBitwiseAnd OpBitwiseOr";
-    assert_donates("; needs %glsl", donor, LIVE, &format!("{kept} OpConvertFToU OpFMod SmoothStep SClamp Atanh NClamp"));
+    assert_donates(
+        "; needs %glsl",
+        donor,
+        LIVE,
+        &format!("{kept} OpConvertFToU OpFMod SmoothStep SClamp Atanh NClamp"),
+    );
     assert_donates("", donor, LIVE, &format!("{kept} !OpConvertFToU !OpFMod"));
 }
 
