@@ -1,27 +1,21 @@
-//! The rules for naming a global variable in code that may not have named it before.
+//! The rules for naming a value that may be a global variable, in code that may not have named it before.
 
-use super::{Context, Hazard, Reject, require};
-use crate::analysis::stages;
-use crate::ir::{Func, Id, Inst, Op};
+use super::memory::mention_hazard;
+use super::{Context, Hazard, Reject};
+use crate::ir::{Id, Inst, Op};
 
 impl Context {
-    /// The function of `at`, if `id` is a global variable.
-    fn naming_func(&self, id: Id, at: Inst) -> Option<Func> {
-        let m = self.module();
-        m.def(id).filter(|&inst| matches!(m.op(inst), Op::Variable | Op::UntypedVariableKHR) && m.is_global(inst))?;
-        m.func_of(at)
+    fn is_global_variable(&self, id: Id) -> bool {
+        self.module().def(id).is_some_and(|inst| self.module().op(inst) == Op::Variable && self.module().is_global(inst))
     }
 
-    /// Requires that each entry point that reaches `at` lists `id`, if it has to.
+    /// Requires that `id`, if it is a global variable, belongs to each entry point that reaches `at`.
     pub(crate) fn may_name(&self, id: Id, at: Inst) -> Result<(), Reject> {
-        let (m, Some(func)) = (self.module(), self.naming_func(id, at)) else { return Ok(()) };
-        let is_listed = stages::entry_points_reaching(m, func).iter().all(|e| stages::is_listed_if_needed(m, e, id));
-        require(is_listed, Reject::Rule(id, "is missing from an entry point's interface"))
+        if self.is_global_variable(id) { self.pointer_at(id, at).map(drop) } else { Ok(()) }
     }
 
     /// Requires that naming `id` at `at` asks nothing new of the pipeline.
     pub(crate) fn naming_hazard(&self, id: Id, at: Inst) -> Result<(), Hazard> {
-        let is_free = self.naming_func(id, at).is_none_or(|func| stages::may_use_global(self.module(), func, id));
-        require(is_free, Hazard::Vulkan(id, "is new to an entry point"))
+        if self.is_global_variable(id) { mention_hazard(self, at, id).map(drop) } else { Ok(()) }
     }
 }

@@ -37,7 +37,7 @@
 //!     %r1, %r2, %r3, %r4, %r5, %r6, %r7]}}
 //! ```
 
-use super::rules::{decoration_hazard, is_in_dead_block, recomputing_hazard};
+use super::rules::{decoration_hazard, recomputing_hazard};
 use super::usage::put_to_use;
 use crate::catalogue::prelude::*;
 
@@ -122,9 +122,9 @@ fn attempt(fuzz: &mut Fuzzer) -> Option<()> {
     let m = fuzz.module();
     let inst = fuzz.pick_inst(&OPS, |inst| {
         width_of(m, inst) == Some(32)
-            // The pieces of an expansion are not expanded in turn.
+            // Nothing is expanded twice, nor are the pieces of an expansion.
             && m.def_op(m.operand(inst, 0)) != Some(Op::BitFieldUExtract)
-            && !is_in_dead_block(fuzz, inst)
+            && m.prev(inst).is_none_or(|prev| m.op(prev) != Op::BitFieldInsert)
             && fuzz.facts().can_make_synonym_of(m, m.result(inst))
             && recomputing_hazard(fuzz, inst).is_ok()
     })?;
@@ -173,5 +173,18 @@ mod tests {
             .fact("{id_is_irrelevant: {result_id: %int_1}}");
         assert_eq!(case.hazard(&step("%narrow", 47)), Some(Hazard::Vulkan(case.id("narrow"), "does not have 32 bits")));
         assert!(matches!(case.hazard(&step("%loose", 95)), Some(Hazard::Behaviour(id, _)) if id == case.id("int_1")));
+    }
+
+    #[test]
+    fn the_pieces_of_an_expansion_are_never_expanded() {
+        let case = with_offsets("%x = OpBitwiseXor %int %int_1 %int_2");
+        let options = crate::fuzz::Options { steps: Some(200), passes: vec![PASS.name.into()], ..Default::default() };
+        let donors = crate::catalogue::Donors::new(Vec::new());
+        let variant = crate::fuzz::run(&case.cx, &donors, &options, 0, &mut |_, _| std::ops::ControlFlow::Continue(()));
+        let expanded = variant.steps.iter().filter_map(|step| match step.transformation.as_ref()? {
+            proto::transformation::Transformation::AddBitInstructionSynonym(step) => Some(step.instruction_result_id),
+            _ => None,
+        });
+        assert_eq!(expanded.collect::<Vec<_>>(), [case.id("x").0]);
     }
 }

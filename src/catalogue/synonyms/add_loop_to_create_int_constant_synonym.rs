@@ -22,8 +22,9 @@
 //!     eventual_syn_id: %next_x, incremented_ctr_id: %next_i, cond_id: %again}}
 //! ```
 
-use super::rules::{Lanes, constant_lanes, lane_type};
-use super::usage::{accepts, put_to_use};
+use super::rules::{Lanes, constant_lanes, is_in_dead_block, lane_type};
+use super::sampling::ensure_lanes;
+use super::usage::{accepts, put_to_use, replace};
 use crate::analysis::promises::loops_around;
 use crate::catalogue::prelude::*;
 
@@ -143,7 +144,7 @@ fn attempt(fuzz: &mut Fuzzer) -> Option<()> {
             && !m.is_decorated(found.id)
             && accepts(m, found, Id::NONE)
             && m.can_insert_before(Op::IAdd, found.inst)
-            && !super::rules::is_in_dead_block(fuzz, found.inst)
+            && !is_in_dead_block(fuzz, found.inst)
     })?;
     let (block, ty, lanes) = (m.block_of(found.inst)?, m.type_of(found.id)?, constant_lanes(m, found.id)?);
     // Some drivers cap the iterations of a whole run, so code that may itself repeat gets few.
@@ -178,19 +179,13 @@ fn attempt(fuzz: &mut Fuzzer) -> Option<()> {
     };
     fuzz.commit(step)?;
     let synonym = Id(step.syn_id);
-    super::usage::replace(fuzz, found, synonym).or_else(|| put_to_use(fuzz, &synonym.into())).or(Some(()))
+    replace(fuzz, found, synonym).or_else(|| put_to_use(fuzz, &synonym.into())).or(Some(()))
 }
 
 /// Starts a new block at `at`, and gives its label.
 fn split(fuzz: &mut Fuzzer, at: Inst) -> Option<u32> {
     let (instruction_to_split_before, fresh_id) = (fuzz.describe(at), fuzz.fresh_id());
     fuzz.commit(proto::TransformationSplitBlock { instruction_to_split_before, fresh_id }).map(|()| fresh_id)
-}
-
-fn ensure_lanes(fuzz: &mut Fuzzer, ty: Id, lanes: Lanes) -> Option<Id> {
-    let lane = fuzz.module().lanes(ty).0;
-    let ids: Vec<Id> = lanes.iter().map(|&bits| fuzz.ensure_scalar(lane, bits, Relevant)).collect::<Option<_>>()?;
-    if lane == ty { ids.first().copied() } else { fuzz.ensure_composite(ty, &ids, Relevant) }
 }
 
 #[cfg(test)]

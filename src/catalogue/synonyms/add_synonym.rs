@@ -11,8 +11,8 @@
 //! {add_synonym: {result_id: %a, synonym_type: "BITWISE_XOR", synonym_fresh_id: %same, insert_before: at(%a, OpReturn, 0)}}
 //! ```
 
-use super::rules::{is_in_dead_block, lane_type, spells_normal_floats};
-use super::sampling::{is_handy, pick_subject};
+use super::rules::{handling_hazard, is_in_dead_block, lane_type, spells_normal_floats};
+use super::sampling::{ensure_lanes, is_handy, pick_subject};
 use super::usage::offer;
 use crate::catalogue::prelude::*;
 use crate::proto::transformation_add_synonym::SynonymType::{self, *};
@@ -85,7 +85,7 @@ impl Transformation for proto::TransformationAddSynonym {
 
     fn hazard(&self, plan: &Plan, cx: &Context) -> Result<(), Hazard> {
         let (m, id) = (cx.module(), Id(self.result_id));
-        super::rules::handling_hazard(m, plan.ty)?;
+        handling_hazard(m, plan.ty)?;
         cx.naming_hazard(id, plan.at)?;
         // -0 + 0 is +0, a denormal may be flushed, and a NaN may change.
         let is_exact = !matches!(plan.op, Op::FAdd | Op::FSub | Op::FMul) || spells_normal_floats(m, id);
@@ -137,11 +137,7 @@ pub(super) const ADD_SYNONYMS: Pass =
             .filter(|&identity| !is_barred && opcode(m, identity, ty).is_some())
             .filter_map(|identity| Some((identity, neutral_bits(m, identity, ty)?)));
         let Some((identity, bits)) = fuzz.random.pick_from(suitable) else { return add(fuzz, at, id, CopyObject) };
-        let (lane, count) = m.lanes(ty);
-        let scalar = fuzz.ensure_scalar(lane, bits, Relevant)?;
-        if lane != ty {
-            fuzz.ensure_composite(ty, &vec![scalar; count as usize], Relevant)?;
-        }
+        ensure_lanes(fuzz, ty, smallvec::smallvec![bits; m.lanes(ty).1 as usize])?;
         add(fuzz, at, id, identity)
     })
     .then(&["apply_id_synonyms", "add_opphi_synonyms"]);
@@ -194,7 +190,7 @@ mod tests {
         assert_eq!(case.reject(&step("%int_2", "COPY_OBJECT", "%dead")), Reject::Malformed("the block is dead"));
         assert_eq!(case.reject(&step("%inner", "COPY_OBJECT", "%end")), Reject::Unavailable(case.id("inner")));
         assert_eq!(case.reject(&step("%main", "COPY_OBJECT", "%end")), Reject::NotA(case.id("main"), "a value"));
-        let unlisted = Reject::Rule(case.id("in"), "is missing from an entry point's interface");
+        let unlisted = Reject::Rule(case.id("in"), "does not belong to an entry point that runs there");
         assert_eq!(case.reject(&step("%in", "COPY_OBJECT", "%end")), unlisted);
         let unsuited = Reject::Rule(case.id("true"), "does not suit the identity");
         assert_eq!(case.reject(&step("%true", "ADD_ZERO", "%end")), unsuited);

@@ -12,7 +12,7 @@
 use rustc_hash::FxHashSet;
 
 use super::rules::{constant_lanes, lane_type};
-use super::sampling::is_handy;
+use super::sampling::{ensure_lanes, is_handy};
 use super::usage::{accepts, replace};
 use crate::analysis::operands::is_sign_agnostic;
 use crate::catalogue::prelude::*;
@@ -116,14 +116,8 @@ fn swap_signedness(fuzz: &mut Fuzzer) -> Option<()> {
     // A narrow negative number is sign-extended in its word, so it has no twin.
     (width >= 32 || lanes.iter().all(|bits| bits >> (width - 1) == 0)).then_some(())?;
     let lane = fuzz.ensure_int_type(width, !signed)?;
-    let twins: Vec<Id> = lanes.iter().map(|&bits| fuzz.ensure_scalar(lane, bits, Relevant)).collect::<Option<_>>()?;
-    let twin = match twins[..] {
-        [scalar] => scalar,
-        _ => {
-            let ty = fuzz.ensure_vector_type(lane, twins.len() as u32)?;
-            fuzz.ensure_composite(ty, &twins, Relevant)?
-        }
-    };
+    let ty = if lanes.len() == 1 { lane } else { fuzz.ensure_vector_type(lane, lanes.len() as u32)? };
+    let twin = ensure_lanes(fuzz, ty, lanes)?;
     interchange(fuzz, found, twin)
 }
 

@@ -1,6 +1,6 @@
-//! Draws that several passes of the family share.
+//! Draws and declarations that several passes of the family share.
 
-use super::rules::is_in_dead_block;
+use super::rules::{Lanes, is_in_dead_block};
 use super::usage::point_before;
 use crate::analysis::operands::is_pinned_operand;
 use crate::catalogue::prelude::*;
@@ -61,4 +61,11 @@ pub(super) fn pick_path(fuzz: &Fuzzer, mut ty: Id) -> Option<Vec<u32>> {
         path.push(index);
     }
     Some(path)
+}
+
+/// A relevant constant of the scalar or vector type `ty`.
+pub(super) fn ensure_lanes(fuzz: &mut Fuzzer, ty: Id, lanes: Lanes) -> Option<Id> {
+    let lane = fuzz.module().lanes(ty).0;
+    let ids: Vec<Id> = lanes.iter().map(|&bits| fuzz.ensure_scalar(lane, bits, Relevant)).collect::<Option<_>>()?;
+    if lane == ty { ids.first().copied() } else { fuzz.ensure_composite(ty, &ids, Relevant) }
 }

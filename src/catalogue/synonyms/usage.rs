@@ -86,7 +86,7 @@ fn find_use_for(fuzz: &Fuzzer, source: &Datum) -> Option<IdUse> {
     let fits = |found: IdUse| {
         let can_extract = |at| !is_in_dead_block(fuzz, at) && m.can_insert_before(Op::CompositeExtract, at);
         // Only newer ids replace older ones, so that no step undoes another.
-        (found.id < source.object || source.as_id().is_none())
+        found.id < source.object
             && fuzz.is_site(found.inst)
             && m.is_available_at_use(source.object, found.inst, found.index)
             && suits_operand(m, found.inst, found.index, ty)
