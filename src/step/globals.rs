@@ -6,7 +6,9 @@ use crate::ir::{Id, Inst, Op};
 
 impl Context {
     fn is_global_variable(&self, id: Id) -> bool {
-        self.module().def(id).is_some_and(|inst| self.module().op(inst) == Op::Variable && self.module().is_global(inst))
+        self.module()
+            .def(id)
+            .is_some_and(|inst| self.module().op(inst) == Op::Variable && self.module().is_global(inst))
     }
 
     /// Requires that `id`, if it is a global variable, belongs to each entry point that reaches `at`.
