@@ -135,18 +135,22 @@ impl Search<'_> {
     /// Whether every path through the function to `at` overwrites all of this part of `root`.
     fn is_stored_before(&mut self, root: Id, path: &[u32], at: Inst) -> Option<bool> {
         let m = self.m;
+        if self.fillers.iter().any(|(of, part, store)| *of == root && **part == *path && m.inst_dominates(*store, at)) {
+            return Some(true);
+        }
         let mut storing = SmallVec::<[_; 8]>::new();
         let mut pointers = SmallVec::<[_; 8]>::from_elem((root, path), 1);
-        while let Some((pointer, path)) = pointers.pop() {
+        while let Some((pointer, part)) = pointers.pop() {
             for inst in m.uses(pointer).filter(|found| found.operand == Some(0)).map(|found| found.inst) {
                 self.spend()?;
                 if matches!(m.op(inst), Op::Store | Op::CopyMemory) {
                     if m.inst_dominates(inst, at) {
+                        self.fillers.push((root, path.into(), inst));
                         return Some(true);
                     }
                     storing.extend(m.block_of(inst));
                 } else if derives_pointer(m.op(inst))
-                    && let Some((head, rest)) = path.split_at_checked(m.operands(inst).len() - 1)
+                    && let Some((head, rest)) = part.split_at_checked(m.operands(inst).len() - 1)
                     && indices(m, inst).zip(head).all(|(a, &b)| a == b && a != ANY)
                 {
                     pointers.push((m.result(inst), rest));

@@ -50,6 +50,8 @@ struct Search<'a> {
     budget: usize,
     seen: FxHashSet<Goal>,
     pending: SmallVec<[Goal; 16]>,
+    /// Stores that have filled a part of a root for one load, and may well do so for the next.
+    fillers: SmallVec<[(Id, Path, Inst); 4]>,
 }
 
 fn require(condition: bool) -> Option<()> {
@@ -58,7 +60,7 @@ fn require(condition: bool) -> Option<()> {
 
 impl<'a> Search<'a> {
     fn new(m: &'a Module) -> Search<'a> {
-        Search { m, budget: BUDGET, seen: FxHashSet::default(), pending: SmallVec::new() }
+        Search { m, budget: BUDGET, seen: FxHashSet::default(), pending: SmallVec::new(), fillers: SmallVec::new() }
     }
 
     fn prove(mut self, start: impl FnOnce(&mut Self) -> Option<()>) -> bool {

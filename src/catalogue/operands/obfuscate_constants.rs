@@ -17,15 +17,15 @@ const DEEPER: [u32; 4] = [90, 25, 15, 10];
 
 pub(super) const PASS: Pass =
     Pass::new("obfuscate_constants", "Hide constants behind comparisons and uniforms", attempt)
-        .weight(16)
-        .burst(5)
+        .weight(24)
+        .burst(7)
         .staple();
 
 fn attempt(fuzz: &mut Fuzzer) -> Option<()> {
-    let first = fuzz.random.below(5);
     // Guards come first most often: a dead block tests nothing while the compiler can see that it is dead.
-    let pickers = [pick_guard, pick_guard, pick_boolean, pick_number, pick_number];
-    let found = pickers.iter().cycle().skip(first).take(4).find_map(|pick| pick(fuzz))?;
+    let pickers = [pick_guard, pick_guard, pick_guard, pick_guard, pick_number, pick_boolean, pick_number];
+    let first = fuzz.random.below(pickers.len());
+    let found = pickers.iter().cycle().skip(first).take(pickers.len()).find_map(|pick| pick(fuzz))?;
     hide(fuzz, found, 0)
 }
 
@@ -165,4 +165,65 @@ fn hide_integer(fuzz: &mut Fuzzer, found: IdUse) -> Option<Id> {
 
 fn bits_of(uniform: &Uniform) -> u64 {
     uniform.words.iter().rfold(0, |high, &word| high << 32 | u64::from(word))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::ops::ControlFlow;
+
+    use super::*;
+    use crate::fuzz::{Donors, Options, run};
+
+    /// The definition of a guard after the pass has run, with a buffer of two numbers of type `ty`, for several seeds.
+    fn hidden_guards(ty: &str, words: [u32; 2]) -> impl Iterator<Item = (Module, Inst)> {
+        let fact = |index: usize| {
+            let element = format!("uniform_buffer_element_descriptor: {{index: [0, {index}]}}");
+            format!("; fact {{constant_uniform_fact: {{{element}, constant_word: [{}]}}}}", words[index])
+        };
+        let case = Case::new(&format!(
+            "OpDecorate %S Block | OpMemberDecorate %S 0 Offset 0 | OpDecorate %u DescriptorSet 0 | OpDecorate %u Binding 0
+            %S = OpTypeStruct %v2{ty} | %u = OpVariable %ptr_Uniform_S Uniform | {} | {}
+            %all = OpLoad %S %u | %x = OpNot %int %int_77 | OpSelectionMerge %merge None
+            OpBranchConditional %true %merge %dead | %dead = OpLabel | OpBranch %merge | %merge = OpLabel",
+            fact(0),
+            fact(1),
+        ));
+        let options = Options { steps: Some(40), passes: vec![PASS.name.into()], ..Options::default() };
+        (0..8).map(move |seed| {
+            let module = run(&case.cx, &Donors::none(), &options, seed, &mut |_, _| ControlFlow::Continue(())).module;
+            assert_eq!(crate::testing::validate_for_vulkan(&module), Ok(()));
+            let guard = module.def(module.operand(module.terminator(case.block("entry")), 0)).unwrap();
+            (module, guard)
+        })
+    }
+
+    fn loads(module: &Module, inst: Inst) -> impl Iterator<Item = Inst> {
+        module.id_operands(inst).filter_map(|(_, id)| module.def(id)).filter(|&def| module.op(def) == Op::Load)
+    }
+
+    #[test]
+    fn a_guard_is_hidden_behind_uniforms_of_any_number_type() {
+        for (ty, words) in [("int", [u32::MAX, 1]), ("uint", [u32::MAX, 1]), ("float", [1.5, -2.0].map(f32::to_bits))] {
+            assert!(hidden_guards(ty, words).any(|(module, guard)| loads(&module, guard).count() == 2), "{ty}");
+        }
+    }
+
+    #[test]
+    fn the_index_of_a_uniform_is_hidden_in_its_turn() {
+        assert!(hidden_guards("int", [1, 0]).any(|(module, guard)| {
+            let mut chains = loads(&module, guard).filter_map(|load| module.def(module.operand(load, 0)));
+            chains.any(|chain| loads(&module, chain).count() == 1)
+        }));
+    }
+
+    #[test]
+    fn an_integer_that_no_uniform_holds_is_offset_by_one() {
+        assert!(hidden_guards("int", [5, 6]).any(|(module, guard)| {
+            let mut code = module.body(module.block_of(guard).unwrap());
+            let not = code.find(|&inst| module.op(inst) == Op::Not).unwrap();
+            module
+                .def(module.operand(not, 0))
+                .is_some_and(|sum| module.op(sum) == Op::IAdd && loads(&module, sum).count() > 0)
+        }));
+    }
 }

@@ -158,4 +158,22 @@ mod tests {
             Some(Hazard::Behaviour(case.id("less"), "may part invocations that have to run together"))
         );
     }
+
+    #[test]
+    fn a_sampled_image_stays_in_its_block_and_an_offset_stays_constant() {
+        let case = Case::new(
+            "%Image = OpTypeImage %float 2D 0 0 0 1 Unknown | %Sampler = OpTypeSampler | %Sampled = OpTypeSampledImage %Image
+            ; fact {block_is_dead_fact: {block_id: %dead}} | ; fact {id_is_irrelevant: {result_id: %null_v2int}}
+            %outer = OpSampledImage %Sampled %undef_Image %undef_Sampler | %shift = OpNot %v2int %null_v2int
+            OpSelectionMerge %merge None | OpBranchConditional %true %merge %dead
+            %dead = OpLabel | %inner = OpSampledImage %Sampled %undef_Image %undef_Sampler
+            %x = OpImageSampleExplicitLod %v4float %inner %null_v2float Lod|ConstOffset %float_0 %null_v2int
+            OpBranch %merge | %merge = OpLabel",
+        );
+        let reject = |id: &str, index: u32, new| {
+            case.reject(&step(&format!("use(%{id}, at(%x, OpImageSampleExplicitLod, 0), {index})"), new))
+        };
+        assert_eq!(reject("inner", 0, "outer"), Reject::Unavailable(case.id("outer")));
+        assert_eq!(reject("null_v2int", 4, "shift"), Reject::Rule(case.id("null_v2int"), MUST_STAY));
+    }
 }

@@ -24,7 +24,8 @@
 use smallvec::SmallVec;
 
 use super::propagation::{
-    SPECULATED, check_operands, check_phi, fresh_id_for_each, has_variable_pointers, is_computation, opaque_hazard,
+    SPECULATED, WINDOW, check_operands, check_phi, fresh_id_for_each, has_variable_pointers, is_computation,
+    opaque_hazard,
 };
 use crate::analysis::risky::is_speculatable;
 use crate::analysis::undefined::is_defined;
@@ -49,7 +50,8 @@ impl Transformation for proto::TransformationPropagateInstructionDown {
         let (module, label) = (cx.module(), Id(self.block_id));
         let (block, fresh) = (cx.block(label)?, IdPairs::new(&self.successor_id_to_fresh_id));
         require(module.is_reachable(block), Reject::Rule(label, "is unreachable"))?;
-        let inst = candidate(module, block).ok_or(Reject::Rule(label, "has no computation that can move down"))?;
+        let inst =
+            candidate(module, block, usize::MAX).ok_or(Reject::Rule(label, "has no computation that can move down"))?;
         let (id, targets) = (module.result(inst), targets(module, block, inst));
         require(!targets.is_empty(), Reject::Rule(label, "has no successor that the operands reach"))?;
         check_operands(module, inst)?;
@@ -159,9 +161,11 @@ impl Transformation for proto::TransformationPropagateInstructionDown {
     }
 }
 
-fn candidate(module: &Module, block: Block) -> Option<Inst> {
+/// The computation to move, if it is among the last `limit` instructions.
+fn candidate(module: &Module, block: Block, limit: usize) -> Option<Inst> {
     let backwards = std::iter::successors(Some(module.terminator(block)), |&inst| module.prev(inst));
     backwards
+        .take(limit)
         .filter(|&inst| is_computation(module, inst))
         .find(|&inst| module.users(module.result(inst)).all(|user| module.block_of(user) != Some(block)))
 }
@@ -206,7 +210,10 @@ pub(super) const PASS: Pass =
 fn attempt(fuzz: &mut Fuzzer) -> Option<()> {
     let (module, mut inst) = (fuzz.module(), None);
     let block = fuzz.pick_block(|block| {
-        inst = module.successors(block).next().and_then(|_| candidate(module, block));
+        inst = (1..WINDOW)
+            .contains(&module.successors(block).take(WINDOW).count())
+            .then(|| candidate(module, block, WINDOW))
+            .flatten();
         inst.is_some() && module.is_reachable(block)
     })?;
     fuzz.commit(proto::TransformationPropagateInstructionDown {

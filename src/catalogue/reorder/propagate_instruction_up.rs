@@ -21,7 +21,8 @@
 use smallvec::SmallVec;
 
 use super::propagation::{
-    SPECULATED, check_operands, check_phi, fresh_id_for_each, has_variable_pointers, is_computation, opaque_hazard,
+    SPECULATED, WINDOW, check_operands, check_phi, fresh_id_for_each, has_variable_pointers, is_computation,
+    opaque_hazard,
 };
 use crate::analysis::risky::is_speculatable;
 use crate::catalogue::prelude::*;
@@ -41,7 +42,8 @@ impl Transformation for proto::TransformationPropagateInstructionUp {
         let (block, fresh) = (cx.block(label)?, IdPairs::new(&self.predecessor_id_to_fresh_id));
         let predecessors = module.predecessors(block);
         require(!predecessors.is_empty(), Reject::Rule(label, "has no predecessor"))?;
-        let inst = candidate(module, block).ok_or(Reject::Rule(label, "has no computation that can move up"))?;
+        let inst =
+            candidate(module, block, usize::MAX).ok_or(Reject::Rule(label, "has no computation that can move up"))?;
         check_phi(module, module.result(inst), predecessors.len())?;
         check_operands(module, inst)?;
         cx.all_fresh(fresh.values())?;
@@ -100,9 +102,10 @@ impl Transformation for proto::TransformationPropagateInstructionUp {
     }
 }
 
-fn candidate(module: &Module, block: Block) -> Option<Inst> {
+/// The computation to move, if it is among the first `limit` instructions.
+fn candidate(module: &Module, block: Block, limit: usize) -> Option<Inst> {
     let is_ready = |(_, id)| module.def_block(id) != Some(block) || module.def_op(id) == Some(Op::Phi);
-    module.body(block).filter(|&inst| is_computation(module, inst)).find(|&inst| {
+    module.body(block).take(limit).filter(|&inst| is_computation(module, inst)).find(|&inst| {
         let ty = module.result_type(inst);
         let has_pointers = module.holds(ty).contains(Holds::POINTER) && !matches!(module.ty(ty), Type::Array { .. });
         module.def_op(ty) != Some(Op::TypeSampledImage)
@@ -125,8 +128,8 @@ pub(super) const PASS: Pass =
 fn attempt(fuzz: &mut Fuzzer) -> Option<()> {
     let module = fuzz.module();
     let is_movable = |inst| !module.is_decorated(module.result(inst)) && !fuzz.is_irrelevant(module.result(inst));
-    let block =
-        fuzz.pick_block(|block| module.idom(block).is_some() && candidate(module, block).is_some_and(is_movable))?;
+    let block = fuzz
+        .pick_block(|block| module.idom(block).is_some() && candidate(module, block, WINDOW).is_some_and(is_movable))?;
     fuzz.commit(proto::TransformationPropagateInstructionUp {
         block_id: module.label(block).0,
         predecessor_id_to_fresh_id: fresh_id_for_each(fuzz, &module.predecessors(block))?,

@@ -5,6 +5,9 @@ use crate::catalogue::prelude::*;
 
 pub(super) const SPECULATED: &str = "would run on paths where it may be undefined behaviour";
 
+/// How many instructions of a block, and how many of its edges, a pass looks at.
+pub(super) const WINDOW: usize = 64;
+
 pub(super) fn is_computation(module: &Module, inst: Inst) -> bool {
     opcodes::is_pure(module.op(inst)) && module.op(inst) != Op::Phi
 }

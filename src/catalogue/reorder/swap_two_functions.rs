@@ -69,4 +69,18 @@ mod tests {
         assert_eq!(reject("entry"), Reject::NotA(case.id("entry"), "a function"));
         assert_eq!(reject("f"), Reject::Malformed("a function with a body cannot precede one without"));
     }
+
+    #[test]
+    fn functions_stay_where_instructions_follow_one() {
+        let case = Case::new(
+            r#"OpExtension "SPV_KHR_non_semantic_info" | %notes = OpExtInstImport "NonSemantic.Notes"
+            %main = OpFunction %void None %fn_void | %entry = OpLabel | OpReturn | OpFunctionEnd
+            %note = OpExtInst %void %notes 1 %main
+            %f = OpFunction %void None %fn_void | %body = OpLabel | OpReturn | OpFunctionEnd"#,
+        );
+        assert_eq!(
+            case.reject("{swap_two_functions: {function_id1: %main, function_id2: %f}}"),
+            Reject::Rule(case.id("main"), "is followed by instructions outside any function")
+        );
+    }
 }
