@@ -63,7 +63,8 @@ impl Transformation for proto::TransformationAddRelaxedDecoration {
 pub(super) const PASS: Pass =
     Pass::new("add_relaxed_decorations", "Lower the precision of dead code", attempt).weight(5).burst(4);
 
-/// How many of a block's first instructions an attempt considers.
+/// How many dead blocks an attempt looks into, and at how many instructions of each.
+const BLOCKS: usize = 4;
 const WINDOW: usize = 48;
 
 fn attempt(fuzz: &mut Fuzzer) -> Option<()> {
@@ -75,7 +76,8 @@ fn attempt(fuzz: &mut Fuzzer) -> Option<()> {
         is_numeric(module.op(inst))
             && matches!(module.ty(module.lanes(column).0), Type::Int { width: 32, .. } | Type::Float { width: 32 })
     };
-    let inst = fuzz.random.pick_from(module.body(fuzz.pick_dead_block()?).take(WINDOW).filter(is_wanted))?;
+    let in_dead_block = |_| fuzz.random.pick_from(module.body(fuzz.pick_dead_block()?).take(WINDOW).filter(is_wanted));
+    let inst = (0..BLOCKS).find_map(in_dead_block)?;
     fuzz.commit(proto::TransformationAddRelaxedDecoration { result_id: module.result(inst).0 })
 }
 

@@ -66,8 +66,8 @@ pub(super) const PASS: Pass = Pass::new("add_copy_memory", "Copy memory into new
 ]);
 
 fn attempt(fuzz: &mut Fuzzer) -> Option<()> {
-    let (module, at) = (fuzz.module(), fuzz.pick_point(Op::CopyMemory)?);
-    let is_data = |id| module.pointer(id).is_some_and(|(_, ty)| scratch::is_worth_holding(module, ty));
+    let (module, at, limit) = (fuzz.module(), fuzz.pick_point(Op::CopyMemory)?, scratch::size_limit(fuzz));
+    let is_data = |id| module.pointer(id).is_some_and(|(_, ty)| scratch::is_worth_holding(module, ty, limit));
     let source = fuzz.pick_pointer(at, |id| is_data(id) && source_hazard(fuzz, at, id).is_ok())?;
     let (_, ty) = module.pointer(source)?;
     let scratch = scratch::prepare(fuzz, at, ty)?;

@@ -56,8 +56,8 @@ pub(super) const PASS: Pass = Pass::new("add_loads", "Load from pointers", attem
 ]);
 
 fn attempt(fuzz: &mut Fuzzer) -> Option<()> {
-    let (module, at) = (fuzz.module(), fuzz.pick_point(Op::Load)?);
-    let is_small = |id| module.pointer(id).is_some_and(|(_, ty)| module.scalar_count(ty) <= scratch::MAX_SCALARS);
+    let (module, at, limit) = (fuzz.module(), fuzz.pick_point(Op::Load)?, scratch::size_limit(fuzz));
+    let is_small = |id| module.pointer(id).is_some_and(|(_, ty)| module.scalar_count(ty) <= limit);
     let pointer = fuzz.pick_pointer(at, |id| is_small(id) && read_hazard(fuzz, at, id).is_ok())?;
     fuzz.commit(proto::TransformationLoad {
         fresh_id: fuzz.fresh_id(),

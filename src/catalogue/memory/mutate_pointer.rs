@@ -68,7 +68,8 @@ pub(super) const PASS: Pass = Pass::new("mutate_pointers", "Overwrite variables 
 
 fn attempt(fuzz: &mut Fuzzer) -> Option<()> {
     let (module, at) = (fuzz.module(), fuzz.pick_point(Op::Load)?);
-    let is_small = |id| module.pointer(id).is_some_and(|(_, ty)| scratch::is_worth_holding(module, ty));
+    let is_small =
+        |id| module.pointer(id).is_some_and(|(_, ty)| scratch::is_worth_holding(module, ty, scratch::USUAL_SCALARS));
     let pointer =
         fuzz.pick_pointer(at, |id| is_mutable(module, id) && is_small(id) && write_hazard(fuzz, at, id).is_ok())?;
     let (_, ty) = module.pointer(pointer)?;

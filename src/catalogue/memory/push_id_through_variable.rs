@@ -65,9 +65,9 @@ pub(super) const PASS: Pass =
         ]);
 
 fn attempt(fuzz: &mut Fuzzer) -> Option<()> {
-    let module = fuzz.module();
+    let (module, limit) = (fuzz.module(), scratch::size_limit(fuzz));
     let is_wanted = |id| {
-        module.type_of(id).is_some_and(|ty| scratch::is_worth_holding(module, ty))
+        module.type_of(id).is_some_and(|ty| scratch::is_worth_holding(module, ty, limit))
             && module.def_op(id) != Some(Op::Undef)
             && !module.is_decorated(id)
     };

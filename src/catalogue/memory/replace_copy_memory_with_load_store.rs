@@ -53,8 +53,8 @@ pub(super) const PASS: Pass =
         .burst(3);
 
 fn attempt(fuzz: &mut Fuzzer) -> Option<()> {
-    let module = fuzz.module();
-    let is_small = |(_, ty)| module.scalar_count(ty) <= scratch::MAX_SCALARS;
+    let (module, limit) = (fuzz.module(), scratch::size_limit(fuzz));
+    let is_small = |(_, ty)| module.scalar_count(ty) <= limit;
     let copy =
         fuzz.pick_inst(&[Op::CopyMemory], |copy| module.pointer(module.operand(copy, 0)).is_some_and(is_small))?;
     fuzz.commit(proto::TransformationReplaceCopyMemoryWithLoadStore {

@@ -69,9 +69,9 @@ pub(super) const PASS: Pass =
         .then(&["apply_id_synonyms", "adjust_memory_operands_masks"]);
 
 fn attempt(fuzz: &mut Fuzzer) -> Option<()> {
-    let module = fuzz.module();
+    let (module, limit) = (fuzz.module(), scratch::size_limit(fuzz));
     let copy = fuzz.pick_inst(&[Op::CopyObject], |copy| {
-        scratch::is_worth_holding(module, module.result_type(copy)) && decoration_hazard(fuzz, copy).is_ok()
+        scratch::is_worth_holding(module, module.result_type(copy), limit) && decoration_hazard(fuzz, copy).is_ok()
     })?;
     let (id, ty) = (module.result(copy), module.result_type(copy));
     let scratch = scratch::prepare(fuzz, copy, ty)?;

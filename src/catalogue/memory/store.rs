@@ -95,7 +95,7 @@ fn attempt(fuzz: &mut Fuzzer) -> Option<()> {
     let at = in_dead_block.flatten().or_else(|| fuzz.pick_point(Op::Store))?;
     let module = fuzz.module();
     let is_usable = |id| {
-        target(fuzz, at, id).is_ok_and(|ty| module.is_data(ty) && module.scalar_count(ty) <= scratch::MAX_SCALARS)
+        target(fuzz, at, id).is_ok_and(|ty| module.is_data(ty) && module.scalar_count(ty) <= scratch::USUAL_SCALARS)
             && write_hazard(fuzz, at, id).is_ok()
     };
     let irrelevant = || fuzz.random.find(fuzz.facts().irrelevant_pointers(), 16, is_usable);
@@ -176,6 +176,45 @@ mod tests {
             "; stage Vertex | OpDecorate %p BuiltIn PointSize | %p = OpVariable %ptr_Output_float Output | %old = OpLoad %float %p",
         );
         assert_eq!(case.hazard(&step("%float_1")).map(Hazard::phrase), Some("is a built-in that acts by being used"));
+    }
+
+    #[test]
+    fn of_a_block_of_built_ins_only_the_position_is_written() {
+        let member = |pointer: &str| {
+            dead(&format!(
+                "; stage Vertex | OpDecorate %V Block | OpMemberDecorate %V 0 BuiltIn Position
+                 OpMemberDecorate %V 1 BuiltIn PointSize | %V = OpTypeStruct %v4float %float
+                 %out = OpVariable %ptr_Output_V Output | %p = OpAccessChain %ptr_Output_float %out {pointer}"
+            ))
+            .hazard(&step("%float_1"))
+        };
+        assert_eq!(member("%int_0 %int_1"), None);
+        assert_eq!(member("%int_1").map(Hazard::phrase), Some("is a built-in that acts by being used"));
+    }
+
+    #[test]
+    fn a_mesh_shader_does_not_write_its_task_payload() {
+        let case = dead(
+            "; version 1.4 | ; stage MeshEXT | OpCapability MeshShadingEXT | OpExtension \"SPV_EXT_mesh_shader\"
+             OpExecutionMode %main LocalSize 1 1 1 | OpExecutionMode %main OutputVertices 3
+             OpExecutionMode %main OutputPrimitivesEXT 1 | OpExecutionMode %main OutputTrianglesEXT
+             %p = OpVariable %ptr_TaskPayloadWorkgroupEXT_int TaskPayloadWorkgroupEXT",
+        );
+        assert_eq!(case.hazard(&step("%int_1")), Some(Hazard::Vulkan(case.id("p"), "may not be written")));
+    }
+
+    #[test]
+    fn image_handles_and_rounded_conversions_are_not_stored() {
+        let case = dead(
+            "%image = OpTypeImage %float 2D 0 0 0 2 Rgba8 | %p = OpVariable %ptr_UniformConstant_image UniformConstant
+             %handle = OpLoad %image %p",
+        );
+        assert_eq!(case.reject(&step("%handle")), Reject::Rule(case.id("p"), "is read-only"));
+        let case = dead(
+            "OpCapability Float16 | OpCapability StorageInputOutput16 | OpDecorate %rounded FPRoundingMode RTZ
+             %p = OpVariable %ptr_Private_half Private | %rounded = OpFConvert %half %float_1",
+        );
+        assert_eq!(case.reject(&step("%rounded")), Reject::Rule(case.id("rounded"), "may have no other kind of use"));
     }
 
     #[test]
