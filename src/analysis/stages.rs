@@ -186,12 +186,6 @@ fn is_subpass_image(m: &Module, image: Id) -> bool {
     ty.is_some_and(|ty| m.operand(ty, 1).0 == spirv::Dim::DimSubpassData as u32)
 }
 
-/// The stages that allow every instruction of `func` and of all that it calls. It reads them all.
-pub(crate) fn stages_allowing_call_tree(m: &Module, func: Func) -> Stages {
-    let code = m.call_tree(func).into_iter().flat_map(|func| m.func_body(func));
-    code.fold(Stages::all(), |stages, inst| stages & stages_allowing(m, inst))
-}
-
 /// Whether code in `func` may name `variable` without changing what any entry point needs from the pipeline: each one
 /// that reaches `func` lists or uses it already, or needs nothing for it. True for an id that is no global variable.
 pub(crate) fn may_use_global(m: &Module, func: Func, variable: Id) -> bool {

@@ -25,7 +25,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::marks::{lost_decoration_hazard, pinned_hazard};
+use super::marks::{lost_decoration_hazard, unpinned};
 use super::parameters::is_debug_declare;
 use crate::analysis::opaque_values::is_image_or_sampler;
 use crate::analysis::promises::{Effect, breaks_promise, loops_around};
@@ -68,6 +68,7 @@ impl Site {
         let (entry, exit) =
             module.entry_block(callee).zip(exit).ok_or(Reject::Rule(function, "does not end in a single return"))?;
 
+        module.func_body(callee).try_for_each(|inst| unpinned(module, inst))?;
         let site = Site { call, block, callee, entry, exit };
         site.bindings(module).try_for_each(|(parameter, argument)| may_stand_for(module, parameter, argument))?;
         Ok(site)
@@ -106,7 +107,6 @@ impl Site {
         let repeats = runs && loops_around(module, self.block).next().is_some();
         module.func_body(self.callee).try_for_each(|inst| {
             let id = module.result(inst);
-            pinned_hazard(module, inst)?;
             lost_decoration_hazard(cx, id, runs && cx.live_block(inst).is_some())?;
             if repeats && module.op(inst) == Op::Variable {
                 let is_reset = module.operand(inst, 1).is_some() && !cx.facts().is_pointee_irrelevant(id);

@@ -37,7 +37,7 @@ mod tests;
 pub(super) use pass::PASS;
 
 use super::calls::{is_movable_value, passable};
-use super::marks::{lost_decoration_hazard, pinned_hazard};
+use super::marks::{lost_decoration_hazard, unpinned};
 use crate::catalogue::prelude::*;
 use crate::ir::{MAX_PARAMETERS, Region};
 
@@ -69,6 +69,7 @@ impl Outline {
         }
         let is_known = region.insts(module).all(|inst| !module.is_opaque(inst));
         require(is_known, Reject::Rule(first, "starts a region with an unknown instruction"))?;
+        region.insts(module).try_for_each(|inst| unpinned(module, inst))?;
 
         let (inputs, outputs) = (region.inputs(module), region.outputs(module));
         let is_within_limits = inputs.len() <= MAX_PARAMETERS && outputs.len() <= MAX_MEMBERS;
@@ -109,9 +110,8 @@ impl Transformation for proto::TransformationOutlineFunction {
         Ok(outline)
     }
 
-    fn hazard(&self, Outline { region, inputs, outputs }: &Outline, cx: &Context) -> Result<(), Hazard> {
+    fn hazard(&self, Outline { inputs, outputs, .. }: &Outline, cx: &Context) -> Result<(), Hazard> {
         let (module, runs) = (cx.module(), !cx.facts().is_dead(Id(self.entry_block)));
-        region.insts(module).try_for_each(|inst| pinned_hazard(module, inst))?;
         for &id in inputs {
             let is_special = match module.value_type(id) {
                 Type::Pointer { pointee, .. } => module.holds(pointee).contains(Holds::POINTER),
