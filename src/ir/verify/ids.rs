@@ -33,7 +33,7 @@ fn sort_of(m: &Module, inst: Inst, index: usize) -> Sort {
         (Op::Phi, _) if index % 2 == 1 => Sort::Label,
         (Op::FunctionCall, 0) => Sort::Function,
         (Op::ExtInst, 0) => Sort::Import,
-        (Op::ExtInst, _) => Sort::Any,
+        (Op::ExtInst, _) | (Op::Load, 1..) | (Op::Store | Op::CopyMemory, 2..) => Sort::Any,
         (op, _) if op < Op::EnqueueMarker || (Op::GroupNonUniformElect..=Op::PtrDiff).contains(&op) => Sort::Value,
         _ => Sort::Any,
     }
