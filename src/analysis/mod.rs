@@ -8,3 +8,4 @@ pub(crate) mod promises;
 pub(crate) mod risky;
 pub(crate) mod stages;
 pub(crate) mod undefined;
+pub(crate) mod workgroup;

@@ -34,7 +34,8 @@ impl Stages {
     /// The stages that have Workgroup memory.
     pub(crate) const WORKGROUP: Stages = Stages::COMPUTE.union(Stages::TASK).union(Stages::MESH).union(Stages::KERNEL);
     const TRACING: Stages = Stages::RAY_GENERATION.union(Stages::CLOSEST_HIT).union(Stages::MISS);
-    const RAY: Stages = Stages::TRACING.union(Stages::INTERSECTION).union(Stages::ANY_HIT).union(Stages::CALLABLE);
+    pub(crate) const RAY: Stages =
+        Stages::TRACING.union(Stages::INTERSECTION).union(Stages::ANY_HIT).union(Stages::CALLABLE);
 
     /// The stage of one entry point.
     pub(crate) fn of(entry: &EntryPoint) -> Stages {

@@ -17,13 +17,24 @@ pub(crate) struct Pass {
     pub then: &'static [&'static str],
     /// Whether so many passes build on it that few seeds should go without.
     pub is_staple: bool,
+    /// Whether it runs only for users who do not need a variant to behave as its input does.
+    pub changes_behaviour: bool,
 }
 
 impl Pass {
     pub(crate) const USUAL_WEIGHT: u32 = 10;
 
     pub(super) const fn new(name: &'static str, about: &'static str, attempt: fn(&mut Fuzzer) -> Option<()>) -> Pass {
-        Pass { name, about, attempt, weight: Pass::USUAL_WEIGHT, burst: 8, then: &[], is_staple: false }
+        Pass {
+            name,
+            about,
+            attempt,
+            weight: Pass::USUAL_WEIGHT,
+            burst: 8,
+            then: &[],
+            is_staple: false,
+            changes_behaviour: false,
+        }
     }
 
     pub(super) const fn weight(self, weight: u32) -> Pass {
@@ -36,6 +47,10 @@ impl Pass {
 
     pub(super) const fn then(self, then: &'static [&'static str]) -> Pass {
         Pass { then, ..self }
+    }
+
+    pub(super) const fn changing_behaviour(self) -> Pass {
+        Pass { changes_behaviour: true, ..self }
     }
 
     pub(super) const fn staple(self) -> Pass {

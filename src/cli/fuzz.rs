@@ -11,9 +11,11 @@ use rayon::iter::{ParallelBridge, ParallelIterator};
 
 use super::console::counted;
 use super::rewrite::Job;
+use crate::catalogue::OPTIONAL_CAPABILITIES;
 use crate::fuzz::{self, Donor, Donors, Options};
 use crate::host::formats::{self, VariantFiles};
 use crate::host::{files, interrupt};
+use crate::ir::Capability;
 use crate::{Fuzzer, Variant};
 
 #[derive(clap::Args)]
@@ -58,6 +60,12 @@ pub(super) struct Choices {
     /// Also allow steps that may change how floats round
     #[arg(long)]
     inexact_floats: bool,
+    /// Also allow valid steps that change behaviour, for users who only compile
+    #[arg(long)]
+    allow_behaviour_change: bool,
+    /// Let steps declare and use these capabilities although the input does not
+    #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = capability)]
+    allow_capability: Vec<Capability>,
     /// Let every seed use every pass, where it would draw a subset
     #[arg(long)]
     enable_all_passes: bool,
@@ -92,6 +100,12 @@ fn pass(name: &str) -> Result<String, String> {
     Fuzzer::pass(name.trim()).map_err(|error| format!("{error}; `spirv-fuzz passes` lists them"))
 }
 
+fn capability(name: &str) -> Result<Capability, String> {
+    let names = OPTIONAL_CAPABILITIES.map(|capability| format!("{capability:?}"));
+    let found = names.iter().position(|known| known.eq_ignore_ascii_case(name.trim()));
+    found.map(|index| OPTIONAL_CAPABILITIES[index]).ok_or_else(|| format!("steps can only add {}", names.join(", ")))
+}
+
 impl Choices {
     pub(super) fn options(self) -> Options {
         Options {
@@ -100,6 +114,8 @@ impl Choices {
             skip_passes: self.skip_passes,
             original_only: self.catalogue == Catalogue::Original,
             inexact_floats: self.inexact_floats,
+            allow_behaviour_change: self.allow_behaviour_change,
+            capabilities: self.allow_capability,
             enable_all_passes: self.enable_all_passes,
             strategy: self.repeated_pass_strategy.map(|strategy| match strategy {
                 Strategy::Looped => fuzz::Strategy::Looped,

@@ -8,7 +8,7 @@ use std::ops::ControlFlow;
 
 pub(crate) use crate::catalogue::{Donor, Donors};
 use crate::catalogue::{Fuzzer, Limits, Random, Rules};
-use crate::ir::Module;
+use crate::ir::{Capability, Module};
 use crate::proto;
 use crate::step::Context;
 use schedule::Schedule;
@@ -41,6 +41,9 @@ pub(crate) struct Options {
     pub skip_passes: Vec<String>,
     pub original_only: bool,
     pub inexact_floats: bool,
+    pub allow_behaviour_change: bool,
+    /// What steps may declare although the input does not.
+    pub capabilities: Vec<Capability>,
     pub enable_all_passes: bool,
     pub strategy: Option<Strategy>,
     pub wgsl: bool,
@@ -67,7 +70,13 @@ pub(crate) fn run(
         instructions: basis * INSTRUCTIONS_PER_STEP,
         inlined: basis * INLINED_PER_STEP,
     };
-    let rules = Rules { inexact_floats: options.inexact_floats, wgsl: options.wgsl };
+    let rules = Rules {
+        inexact_floats: options.inexact_floats,
+        wgsl: options.wgsl,
+        original_only: options.original_only,
+        allow_behaviour_change: options.allow_behaviour_change,
+        capabilities: &options.capabilities,
+    };
     let mut schedule = Schedule::draw(options, &random);
     let mut fuzz = Fuzzer::new(input.clone(), random, donors, rules, limits);
 

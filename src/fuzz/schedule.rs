@@ -39,7 +39,12 @@ impl Schedule {
     pub(super) fn draw(options: &Options, random: &Random) -> Schedule {
         let is_named = |names: &[String], pass: &Pass| names.iter().any(|name| name == pass.name);
         let share = if options.enable_all_passes || !options.passes.is_empty() { 100 } else { random.range(40..=90) };
+        // Whether WGSL can express what our own kinds make has not been worked out.
+        let count =
+            if options.original_only || options.wgsl { catalogue::original_passes().count() } else { usize::MAX };
         let entries = catalogue::passes()
+            .take(count)
+            .filter(|pass| options.allow_behaviour_change || !pass.changes_behaviour)
             .filter(|pass| options.passes.is_empty() || is_named(&options.passes, pass))
             .filter(|pass| !is_named(&options.skip_passes, pass))
             .map(|pass| {

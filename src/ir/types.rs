@@ -216,6 +216,10 @@ impl Module {
         self.declared(op, Id::NONE, operands).next()
     }
 
+    pub(crate) fn find_undecorated_type(&self, op: Op, operands: &[u32]) -> Option<Id> {
+        self.declared(op, Id::NONE, operands).find(|&ty| !self.is_decorated(ty))
+    }
+
     pub(crate) fn find_bool_type(&self) -> Option<Id> {
         self.find_type(Op::TypeBool, &[])
     }

@@ -27,8 +27,8 @@ pub(crate) trait Transformation {
     /// universal rules of the module's version.
     fn check(&self, cx: &Context) -> Result<Self::Plan, Reject>;
 
-    /// Why an applicable step might still change behaviour or break a rule of Vulkan. Users can lift
-    /// [`Hazard::InexactFloat`], so it is the answer only when no other hazard holds.
+    /// Why an applicable step might still change behaviour or break a rule of Vulkan. Users can accept
+    /// all but [`Hazard::Behaviour`] and [`Hazard::Vulkan`], so another is the answer only when those do not hold.
     fn hazard(&self, _plan: &Self::Plan, _cx: &Context) -> Result<(), Hazard> {
         Ok(())
     }

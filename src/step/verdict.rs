@@ -1,6 +1,6 @@
 //! Why a step does not apply, and why one that does may be unsound.
 
-use crate::ir::{Id, Invalid};
+use crate::ir::{Capability, Id, Invalid};
 
 /// Why a step is not applicable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -49,19 +49,25 @@ pub(crate) enum Hazard {
     Vulkan(Id, &'static str),
     #[error("it may change the bits of the float {0}")]
     InexactFloat(Id),
+    #[error("it changes behaviour on purpose")]
+    Deliberate,
+    #[error("it needs a device with the capability {0:?}")]
+    NewCapability(Capability),
 }
 
+#[cfg(test)]
 impl Hazard {
-    pub(crate) fn is_inexact_float(&self) -> bool {
-        matches!(self, Hazard::InexactFloat(_))
+    /// Whether a user may choose to accept it. A step with such a hazard has no other.
+    pub(crate) fn is_liftable(&self) -> bool {
+        !matches!(self, Hazard::Behaviour(..) | Hazard::Vulkan(..))
     }
 
     /// The words after the id.
-    #[cfg(test)]
     pub(crate) fn phrase(self) -> &'static str {
         match self {
             Hazard::Behaviour(_, phrase) | Hazard::Vulkan(_, phrase) => phrase,
             Hazard::InexactFloat(_) => "is an inexact float",
+            Hazard::Deliberate | Hazard::NewCapability(_) => "",
         }
     }
 }

@@ -43,7 +43,7 @@ impl Example {
             Case::from_source(Source::new(&format!("{before}{after}; {}", self.step.replace('\n', " "))), &before);
         let (step, input) = (case.step(&self.step), case.module().clone());
         assert_eq!(catalogue::kind(&step).unwrap().0, name);
-        let hazard = case.replay(&self.step).filter(|hazard| !hazard.is_inexact_float());
+        let hazard = case.replay(&self.step).filter(|hazard| !hazard.is_liftable());
         assert_eq!(hazard.is_some(), before.contains("; has a hazard"), "{hazard:?}");
         let (actual, expected) = (case.text(), case.source.render(&case.source.assemble(&after)));
         assert!(actual == expected, "{}", similar::TextDiff::from_lines(&expected, &actual).unified_diff());

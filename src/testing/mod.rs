@@ -131,7 +131,7 @@ impl Case {
     #[track_caller]
     pub(crate) fn replay(&mut self, step: &str) -> Option<Hazard> {
         let hazard = kind(&self.step(step)).replay(&mut self.cx).expect("the step is applicable");
-        self.is_for_vulkan &= hazard.is_none_or(|hazard| hazard.is_inexact_float());
+        self.is_for_vulkan &= hazard.is_none_or(|hazard| hazard.is_liftable());
         let check = if self.is_for_vulkan { validate_for_vulkan } else { validate };
         if let Err(why) = check(self.module()) {
             panic!("the step makes the module invalid: {why}\n{}", self.text());

@@ -55,7 +55,7 @@ impl Fuzzer<'_> {
 
     /// An undecorated array type whose length is the constant `length`.
     pub(crate) fn ensure_array_type(&mut self, element: Id, length: Id) -> Option<Id> {
-        let found = self.find_undecorated(Op::TypeArray, &[element.0, length.0]);
+        let found = self.module().find_undecorated_type(Op::TypeArray, &[element.0, length.0]);
         self.found_or(found, |fresh_id| proto::TransformationAddTypeArray {
             fresh_id,
             element_type_id: element.0,
@@ -66,12 +66,8 @@ impl Fuzzer<'_> {
     /// An undecorated struct type. A step that looks for one by its members may find a decorated one before it.
     pub(crate) fn ensure_struct_type(&mut self, members: &[Id]) -> Option<Id> {
         let member_type_id = words(members);
-        let found = self.find_undecorated(Op::TypeStruct, &member_type_id);
+        let found = self.module().find_undecorated_type(Op::TypeStruct, &member_type_id);
         self.found_or(found, |fresh_id| proto::TransformationAddTypeStruct { fresh_id, member_type_id })
-    }
-
-    fn find_undecorated(&self, op: Op, operands: &[u32]) -> Option<Id> {
-        self.module().declared(op, Id::NONE, operands).find(|&ty| !self.module().is_decorated(ty))
     }
 
     pub(crate) fn ensure_pointer_type(&mut self, class: StorageClass, pointee: Id) -> Option<Id> {

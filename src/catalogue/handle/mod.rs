@@ -15,16 +15,31 @@ use std::ops::Deref;
 pub(crate) use random::Random;
 
 use super::{Donors, Pass};
-use crate::ir::Func;
+use crate::ir::{Capability, Func};
 use crate::proto;
-use crate::step::{Context, Transformation};
+use crate::step::{Context, Hazard, Transformation};
 
 /// What the user allows.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Rules {
+pub(crate) struct Rules<'a> {
     pub inexact_floats: bool,
+    pub allow_behaviour_change: bool,
+    pub capabilities: &'a [Capability],
+    /// Emit only what Khronos' spirv-fuzz can replay.
+    pub original_only: bool,
     /// Emit only what can be translated to WGSL.
     pub wgsl: bool,
+}
+
+impl Rules<'_> {
+    fn lift(&self, hazard: Hazard) -> bool {
+        match hazard {
+            Hazard::InexactFloat(_) => self.inexact_floats || self.allow_behaviour_change,
+            Hazard::Deliberate => self.allow_behaviour_change,
+            Hazard::NewCapability(capability) => self.capabilities.contains(&capability),
+            Hazard::Behaviour(..) | Hazard::Vulkan(..) => false,
+        }
+    }
 }
 
 /// How much one run may add.
@@ -46,7 +61,7 @@ pub(crate) struct Fuzzer<'a> {
     cx: Context,
     pub random: Random,
     donors: &'a Donors,
-    rules: Rules,
+    rules: Rules<'a>,
     max_steps: usize,
     max_size: u64,
     max_inlined_size: u64,
@@ -66,7 +81,7 @@ impl Deref for Fuzzer<'_> {
 }
 
 impl<'a> Fuzzer<'a> {
-    pub(crate) fn new(cx: Context, random: Random, donors: &'a Donors, rules: Rules, limits: Limits) -> Fuzzer<'a> {
+    pub(crate) fn new(cx: Context, random: Random, donors: &'a Donors, rules: Rules<'a>, limits: Limits) -> Fuzzer<'a> {
         let module = cx.module();
         let first_id = module.bound() + ID_GAP;
         Fuzzer {
@@ -98,7 +113,7 @@ impl<'a> Fuzzer<'a> {
         self.donors
     }
 
-    pub(super) fn rules(&self) -> Rules {
+    pub(super) fn rules(&self) -> Rules<'a> {
         self.rules
     }
 
@@ -155,7 +170,7 @@ impl<'a> Fuzzer<'a> {
         }
         let plan = step.check(&self.cx).ok()?;
         match step.hazard(&plan, &self.cx) {
-            Err(hazard) if !(self.rules.inexact_floats && hazard.is_inexact_float()) => return None,
+            Err(hazard) if !self.rules.lift(hazard) => return None,
             _ => step.apply(plan, &mut self.cx.edit()),
         }
         self.steps.push(step.into());

@@ -1,0 +1,95 @@
+//! Kinds that are written once, as a recipe, from which `check`, `hazard`, `apply` and the pass's declarations follow.
+//!
+//! A recipe writes its edits to a [`Draft`], which changes nothing. Where it asks for a type or a constant that the
+//! module lacks, `check` rejects the step, while a pass declares it and drafts again.
+
+mod detour;
+mod draft;
+mod needs;
+
+pub(super) use detour::{Detour, detour_recipe, is_word};
+pub(super) use draft::Draft;
+pub(super) use needs::Stop;
+
+use super::prelude::*;
+use draft::Change;
+
+pub(super) trait Recipe {
+    /// States its preconditions and hazards before it asks for declarations, so that none is made in vain.
+    fn write(&self, draft: &mut Draft) -> Result<(), Stop>;
+
+    /// One for each result, in the order of writing. `None` if the kind defines no id.
+    fn ids(&self) -> Option<&Vec<u32>> {
+        None
+    }
+
+    fn set_ids(&mut self, _ids: Vec<u32>) {}
+
+    fn sentence(&self) -> String;
+}
+
+/// Implements [`Recipe::ids`] and [`Recipe::set_ids`] for a message with a field `fresh_ids`.
+macro_rules! with_fresh_ids {
+    () => {
+        fn ids(&self) -> Option<&Vec<u32>> {
+            Some(&self.fresh_ids)
+        }
+
+        fn set_ids(&mut self, ids: Vec<u32>) {
+            self.fresh_ids = ids;
+        }
+    };
+}
+pub(super) use with_fresh_ids;
+
+pub(crate) struct Plan {
+    changes: Vec<Change>,
+    hazard: Option<Hazard>,
+}
+
+impl<T: Recipe> Transformation for T {
+    type Plan = Plan;
+
+    fn check(&self, cx: &Context) -> Result<Plan, Reject> {
+        let ids = self.ids().map_or(&[][..], Vec::as_slice);
+        cx.all_fresh(ids)?;
+        let mut draft = Draft::new(cx, ids);
+        self.write(&mut draft).map_err(Stop::into_reject)?;
+        require(draft.ids_taken == ids.len(), Reject::Malformed("the number of fresh ids is wrong"))?;
+        Ok(Plan { changes: draft.changes, hazard: draft.hazard })
+    }
+
+    fn hazard(&self, plan: &Plan, _: &Context) -> Result<(), Hazard> {
+        plan.hazard.map_or(Ok(()), Err)
+    }
+
+    fn apply(&self, plan: Plan, edit: &mut Edit) {
+        plan.changes.into_iter().for_each(|change| change.make(edit));
+    }
+
+    fn fresh_ids(&self) -> Vec<u32> {
+        self.ids().cloned().unwrap_or_default()
+    }
+
+    fn explain(&self) -> String {
+        self.sentence()
+    }
+}
+
+impl Fuzzer<'_> {
+    /// Declares what `step` needs, gives it fresh ids and commits it. Returns its last id, if it has any.
+    pub(super) fn commit_recipe(&mut self, mut step: impl Recipe + Into<proto::Transformation>) -> Option<Id> {
+        let count = loop {
+            let mut draft = Draft::new(self, &[]);
+            match (step.write(&mut draft), draft.hazard) {
+                (Ok(()), None) => break draft.ids_taken,
+                (Err(Stop::Needs(need)), None) => need.ensure(self)?,
+                _ => return None,
+            };
+        };
+        let ids = self.fresh_ids(count);
+        let last = ids.last().map_or(Id::NONE, Id::from);
+        step.set_ids(ids);
+        self.commit(step).map(|()| last)
+    }
+}
