@@ -3,15 +3,11 @@
 //! A shader that crashes a compiler thus becomes a test with a known image, whatever its code would have done.
 
 use crate::facts::Uniform;
-use crate::ir::grammar::ExtSet;
 use crate::ir::{
     Block, BlockPos, Editor, ExecutionModel, Id, Inst, MAX_BOUND, Module, NO_OPERANDS, Op, Pos, StorageClass, Type,
     Version,
 };
 use crate::step::Context;
-
-/// The number of DebugFunctionDefinition, which has to stay in the entry block.
-const FUNCTION_DEFINITION: u32 = 101;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub(crate) enum Unsuitable {
@@ -85,9 +81,7 @@ impl Builder<'_> {
     /// Moves all but the block's declarations to a new one, and returns its label.
     fn split_off_code(&mut self) -> Id {
         let (ir, label) = (&self.ir, self.fresh());
-        let stays = |&inst: &Inst| {
-            ir.op(inst) == Op::Variable || ir.ext_inst(inst) == Some((ExtSet::ShaderDebugInfo, FUNCTION_DEFINITION))
-        };
+        let stays = |&inst: &Inst| ir.op(inst) == Op::Variable || ir.is_debug_function_definition(inst);
         let (declarations, first): (Vec<Inst>, _) =
             (ir.body(self.block).filter(stays).collect(), ir.first_inst(self.block));
         self.ir.split_off(first, label);

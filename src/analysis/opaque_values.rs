@@ -15,7 +15,7 @@ pub(crate) fn is_block_bound(module: &Module, id: Id) -> bool {
 }
 
 /// The images and samplers that `inst` takes from an instruction of a block.
-pub(crate) fn bound_operands(module: &Module, inst: Inst) -> impl Iterator<Item = Id> {
+fn bound_operands(module: &Module, inst: Inst) -> impl Iterator<Item = Id> {
     module.id_operands(inst).map(|(_, id)| id).filter(|&id| is_block_bound(module, id))
 }
 
@@ -26,9 +26,4 @@ pub(crate) fn live_across(module: &Module, at: Inst) -> impl Iterator<Item = Id>
     std::iter::successors(Some(at), |&inst| module.next(inst))
         .flat_map(|inst| bound_operands(module, inst))
         .filter(move |&id| module.def(id).is_some_and(is_earlier))
-}
-
-/// Whether ending the block before `at` would part an OpSampledImage from a user, which no valid module does.
-pub(crate) fn splits_sampled_image(module: &Module, at: Inst) -> bool {
-    live_across(module, at).any(|id| module.def_op(id) == Some(Op::SampledImage))
 }

@@ -71,6 +71,11 @@ impl Module {
         )
     }
 
+    /// Whether `inst` is a DebugFunctionDefinition, which belongs in the entry block of the function that it names.
+    pub(crate) fn is_debug_function_definition(&self, inst: Inst) -> bool {
+        self.ext_inst(inst) == Some((ExtSet::ShaderDebugInfo, 101))
+    }
+
     pub(crate) fn entry_points(&self) -> impl Iterator<Item = EntryPoint<'_>> + Clone {
         self.section(Section::EntryPoints).filter(|&inst| self.op(inst) == Op::EntryPoint).map(|inst| {
             let operands = self.operands(inst);

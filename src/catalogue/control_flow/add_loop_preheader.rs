@@ -91,7 +91,7 @@ pub(super) const PASS: Pass = Pass::new("add_loop_preheaders", "Adds a block ahe
 .then(&["duplicate_regions_with_selections", "wrap_regions_in_selections"]);
 
 /// Gives the loop `header` a new preheader, and returns that.
-pub(in crate::catalogue) fn add_preheader(fuzz: &mut Fuzzer, header: Block) -> Option<Block> {
+pub(super) fn add_preheader(fuzz: &mut Fuzzer, header: Block) -> Option<Block> {
     let module = fuzz.module();
     let (fresh_id, phi_id) = (fuzz.fresh_id(), fuzz.fresh_ids(phi_ids_needed(module, header)));
     fuzz.afford(Some(module.block_func(header)), 2 + phi_id.len())?;

@@ -11,7 +11,7 @@ mod replace_opselect_with_conditional_branch;
 pub(super) mod rules;
 #[cfg(test)]
 pub(super) mod samples;
-pub(super) mod sampling;
+mod sampling;
 mod split_block;
 mod swap_conditional_branch_operands;
 mod wrap_region_in_selection;

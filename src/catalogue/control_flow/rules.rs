@@ -89,7 +89,7 @@ pub(super) fn stays_known_dead(cx: &Context, block: Block) -> Result<(), Hazard>
     )
 }
 
-pub(in crate::catalogue) fn end_with_branch(ir: &mut Editor, block: Block, target: Id) {
+pub(super) fn end_with_branch(ir: &mut Editor, block: Block, target: Id) {
     ir.insert_effect(Pos::End(block), Op::Branch, [target]);
 }
 

@@ -9,7 +9,7 @@ const MAX_SPAN: usize = 6;
 const MAX_BLOCKS: usize = 96;
 
 /// A block that `wanted` accepts, and that all paths from `entry` soon reach within its construct. It may be `entry`.
-pub(in crate::catalogue) fn pick_exit(fuzz: &Fuzzer, entry: Block, wanted: impl Fn(Block) -> bool) -> Option<Block> {
+pub(super) fn pick_exit(fuzz: &Fuzzer, entry: Block, wanted: impl Fn(Block) -> bool) -> Option<Block> {
     let module = fuzz.module();
     let horizon = std::iter::successors(Some(entry), |&block| module.next_block(block)).take(MAX_BLOCKS).last()?;
     let is_near = |&block: &Block| module.block_order(block) <= module.block_order(horizon);
@@ -19,7 +19,7 @@ pub(in crate::catalogue) fn pick_exit(fuzz: &Fuzzer, entry: Block, wanted: impl 
 }
 
 /// Splits `block` after its phis or variables, and returns the new block, which has all its other code.
-pub(in crate::catalogue) fn split_at_start(fuzz: &mut Fuzzer, block: Block) -> Option<Block> {
+pub(super) fn split_at_start(fuzz: &mut Fuzzer, block: Block) -> Option<Block> {
     let module = fuzz.module();
     // Debug information that opens a block stays where it is.
     let first =

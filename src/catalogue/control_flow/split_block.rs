@@ -13,9 +13,6 @@
 use super::rules::end_with_branch;
 use crate::analysis::opaque_values;
 use crate::catalogue::prelude::*;
-use crate::ir::grammar::ExtSet;
-
-const DEBUG_FUNCTION_DEFINITION: (ExtSet, u32) = (ExtSet::ShaderDebugInfo, 101);
 
 pub(crate) struct Plan {
     block: Block,
@@ -50,7 +47,7 @@ impl Transformation for proto::TransformationSplitBlock {
         plan.parted
             .map_or(Ok(()), |id| Err(Hazard::Vulkan(id, "is an image or sampler that is parted from a user")))?;
         let mut moved = std::iter::successors(Some(plan.first), |&inst| module.next(inst));
-        let pinned = moved.find(|&inst| module.ext_inst(inst) == Some(DEBUG_FUNCTION_DEFINITION));
+        let pinned = moved.find(|&inst| module.is_debug_function_definition(inst));
         pinned.map_or(Ok(()), |inst| Err(Hazard::Vulkan(module.result(inst), "must stay in the entry block")))
     }
 
@@ -122,6 +119,23 @@ mod tests {
         );
         assert!(matches!(case.hazard(&split("at(%sampled, OpSampledImage, 0)")), Some(Hazard::Vulkan(..))));
         assert_eq!(case.hazard(&split("at(%image, OpLoad, 0)")), None);
+    }
+
+    #[test]
+    fn a_debug_function_definition_stays_in_the_entry_block() {
+        let case = Case::new(
+            r#"OpExtension "SPV_KHR_non_semantic_info" | %debug = OpExtInstImport "NonSemantic.Shader.DebugInfo.100"
+            %name = OpString "main" | %source = OpExtInst %void %debug DebugSource %name
+            %unit = OpExtInst %void %debug DebugCompilationUnit %uint_1 %uint_4 %source %uint_2
+            %type = OpExtInst %void %debug DebugTypeFunction %uint_3 %void
+            %about = OpExtInst %void %debug DebugFunction %name %type %source %uint_1 %uint_1 %unit %name %uint_3 %uint_1
+            %entry = OpLabel | %is = OpExtInst %void %debug DebugFunctionDefinition %about %main"#,
+        );
+        assert_eq!(
+            case.hazard(&split("at(%is, OpExtInst, 0)")),
+            Some(Hazard::Vulkan(case.id("is"), "must stay in the entry block"))
+        );
+        assert_eq!(case.hazard(&split("at(%is, OpReturn, 0)")), None);
     }
 
     #[test]

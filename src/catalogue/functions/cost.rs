@@ -1,4 +1,4 @@
-//! Estimates of what a call adds: to the module once inlined, and to the time that a shader runs.
+//! Estimates of what a call adds to the time that a shader runs.
 
 use rustc_hash::FxHashMap;
 
@@ -24,16 +24,6 @@ fn accumulate(order: Vec<Func>, total: impl Fn(Func, &Totals) -> u64) -> u64 {
 
 fn of(totals: &Totals, func: Option<Func>) -> u64 {
     func.and_then(|func| totals.get(&func)).copied().unwrap_or(0)
-}
-
-/// The instructions of `func` once all its calls are inlined.
-pub(super) fn inlined_size(module: &Module, func: Func) -> u64 {
-    accumulate(module.call_tree(func), |func, sizes| {
-        module
-            .callees(func)
-            .map(|callee| of(sizes, Some(callee)))
-            .fold(module.func_size(func).into(), u64::saturating_add)
-    })
 }
 
 /// How often `inst` runs in one call of its function.
@@ -81,7 +71,7 @@ mod tests {
         let functions = [("a", calls), ("b", "%z = OpCopyObject %bool %true"), ("safe", "")];
         let text: String = functions.iter().map(|(name, body)| repeat(name, body)).collect();
         let case = Case::new(&format!("%first = OpFunctionCall %void %a | {text}"));
-        assert_eq!(inlined_size(case.module(), case.func("a")), 9 + 2 * 8);
+        assert_eq!(case.module().inlined_func_size(case.func("a")), 9 + 2 * 8);
         let is_quick = |at| is_quick_enough(&case.cx, case.inst(at), case.func("safe"));
         assert_eq!(["first", "x", "z"].map(is_quick), [true, true, false]);
     }

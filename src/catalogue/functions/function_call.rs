@@ -102,7 +102,7 @@ fn attempt(fuzz: &mut Fuzzer) -> Option<()> {
         pick_dead_call(fuzz).or_else(|| pick_live_call(fuzz))
     }?;
     let module = fuzz.module();
-    fuzz.afford_call(module.func_of(at)?, cost::inlined_size(module, callee))?;
+    fuzz.afford_call(module.func_of(at)?, module.inlined_func_size(callee))?;
     let types: Vec<Id> = module.parameters(callee).map(|parameter| module.result_type(parameter)).collect();
     if !types.is_empty() {
         // No argument is declared for a call that cannot be made.

@@ -1,6 +1,5 @@
 //! Chooses a region, and splits blocks until its ends are fit to be outlined.
 
-use super::super::cost::inlined_size;
 use super::Outline;
 use crate::catalogue::control_flow::split_before;
 use crate::catalogue::prelude::*;
@@ -26,7 +25,7 @@ fn attempt(fuzz: &mut Fuzzer) -> Option<()> {
     // The longest region that nothing leaves early.
     let (mut exit, blocks) =
         exits.into_iter().rev().find_map(|exit| Some((exit, module.blocks_within(entry, exit)?)))?;
-    let size = |inst| 1 + module.callee(inst).map_or(0, |callee| inlined_size(module, callee));
+    let size = |inst| 1 + module.callee(inst).map_or(0, |callee| module.inlined_func_size(callee));
     let size = blocks.iter().flat_map(|&block| module.body(block)).map(size).fold(0, u64::saturating_add);
     (size > 1 && !module.is_loop_header(entry)).then_some(())?;
     // The new function counts once more than the code did, whatever the copies of its caller.
