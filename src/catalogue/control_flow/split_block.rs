@@ -31,6 +31,10 @@ impl Transformation for proto::TransformationSplitBlock {
         require(!module.is_loop_header(block), Reject::Rule(module.label(block), "is a loop header"))?;
         let is_lone_phi = module.op(first) == Op::Phi && module.phi_pairs(first).count() == 1;
         require(is_lone_phi || module.can_insert_before(Op::Branch, first), Reject::CannotInsert)?;
+        let mut moved = std::iter::successors(Some(first), |&inst| module.next(inst));
+        if let Some(inst) = moved.find(|&inst| module.is_debug_function_definition(inst)) {
+            return Err(Reject::Rule(module.result(inst), "must stay in the entry block"));
+        }
         let mut parted = None;
         for id in opaque_values::live_across(module, first) {
             require(
@@ -42,13 +46,8 @@ impl Transformation for proto::TransformationSplitBlock {
         Ok(Plan { block, first, parted })
     }
 
-    fn hazard(&self, plan: &Plan, cx: &Context) -> Result<(), Hazard> {
-        let module = cx.module();
-        plan.parted
-            .map_or(Ok(()), |id| Err(Hazard::Vulkan(id, "is an image or sampler that is parted from a user")))?;
-        let mut moved = std::iter::successors(Some(plan.first), |&inst| module.next(inst));
-        let pinned = moved.find(|&inst| module.is_debug_function_definition(inst));
-        pinned.map_or(Ok(()), |inst| Err(Hazard::Vulkan(module.result(inst), "must stay in the entry block")))
+    fn hazard(&self, plan: &Plan, _cx: &Context) -> Result<(), Hazard> {
+        plan.parted.map_or(Ok(()), |id| Err(Hazard::Vulkan(id, "is an image or sampler that is parted from a user")))
     }
 
     fn apply(&self, Plan { block, first, .. }: Plan, edit: &mut Edit) {
@@ -132,8 +131,8 @@ mod tests {
             %entry = OpLabel | %is = OpExtInst %void %debug DebugFunctionDefinition %about %main"#,
         );
         assert_eq!(
-            case.hazard(&split("at(%is, OpExtInst, 0)")),
-            Some(Hazard::Vulkan(case.id("is"), "must stay in the entry block"))
+            case.reject(&split("at(%is, OpExtInst, 0)")),
+            Reject::Rule(case.id("is"), "must stay in the entry block")
         );
         assert_eq!(case.hazard(&split("at(%is, OpReturn, 0)")), None);
     }
