@@ -28,6 +28,7 @@ spirv-fuzz IN.spv -o OUT.spv [OPTIONS]
        spirv-fuzz IN.spv -o OUT.spv --replay SEQUENCE [OPTIONS]
        spirv-fuzz IN.spv -o OUT.spv --shrink SEQUENCE [OPTIONS] -- TEST [ARGS...]
        spirv-fuzz IN.spv -o OUT.spv --shrink SEQUENCE --compiler 'COMMAND {}' [OPTIONS]
+       spirv-fuzz IN.spv -o OUT.spv --shrink SEQUENCE --compiler 'COMMAND {}' [OPTIONS]
        spirv-fuzz COMMAND ...";
 
 const EXAMPLES: &str = "\

@@ -97,3 +97,22 @@ fn mask<'a>(names: impl Iterator<Item = &'a str>) -> String {
     let names: Vec<String> = names.map(ToUpperCamelCase::to_upper_camel_case).collect();
     if names.is_empty() { "None".into() } else { names.join("|") }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::assemble;
+
+    #[test]
+    fn the_text_assembles_to_the_same_instructions() {
+        let corners = ["lits", "switch64", "sco_shuffle", "execmodeid", "nonsem_in_block", "str_utf8", "decogroup"];
+        let shaders =
+            ["texture_pyramid.comp", "subgroup_statistics.comp", "discard_rings.frag", "double_polynomial.comp"];
+        let corners = corners.map(|name| format!("testdata/edge-modules/{name}.spv"));
+        for path in corners.into_iter().chain(shaders.map(|name| format!("testdata/recordings/inputs/{name}.spv"))) {
+            let bytes = std::fs::read(&path).unwrap();
+            let text = disassemble(&Module::read(&bytes).unwrap());
+            assert!(assemble(&text, 5)[20..] == bytes[20..], "{path}\n{text}");
+        }
+    }
+}

@@ -16,15 +16,17 @@ pub(super) struct Scope {
     /// The first constant of each type.
     constants: FxHashMap<u32, u32>,
     void: Option<u32>,
+    /// A function that may really run gets no undefined values.
+    is_livesafe: bool,
 }
 
 impl Scope {
-    pub(super) fn of(module: &Module) -> Self {
+    pub(super) fn of(module: &Module, is_livesafe: bool) -> Self {
         let mut constants = FxHashMap::default();
         for inst in module.section(Section::Globals).filter(|&inst| opcodes::is_fixed_constant(module.op(inst))) {
             constants.entry(module.result_type(inst).0).or_insert(module.result(inst).0);
         }
-        Self { constants, void: module.find_type(Op::TypeVoid, &[]).map(u32::from) }
+        Self { constants, void: module.find_type(Op::TypeVoid, &[]).map(u32::from), is_livesafe }
     }
 }
 
@@ -39,12 +41,14 @@ pub(super) struct Cut {
 enum How {
     /// Removes an instruction. Its users get a constant or an early value instead.
     Remove,
-    /// Frees an instruction's operands: a value becomes OpUndef, and a variable loses its initializer.
+    /// Frees an instruction's operands: a value becomes OpUndef or a copy, and a variable loses its initializer.
     Hollow,
     /// Turns a branch into a return.
     Return,
     /// Makes a conditional branch or a switch always go to this label.
     Decide(u32),
+    /// Removes a merge instruction, and makes its block go straight to this merge block or continue target.
+    Bypass(u32),
     /// Removes an OpLoopMerge, and sends the back edge to the merge block.
     Unloop,
     /// Removes a branch to the next block, and that block's label.
@@ -119,8 +123,9 @@ impl Body {
             match line.op() {
                 Op::Branch => flow.extend([How::Return, How::Join].map(cut)),
                 Op::BranchConditional | Op::Switch => flow.extend(line.targets().map(How::Decide).map(cut)),
-                Op::LoopMerge => flow.push(cut(How::Unloop)),
-                Op::Function | Op::FunctionParameter | Op::FunctionEnd | Op::Label | Op::SelectionMerge => {}
+                Op::SelectionMerge => flow.extend(line.ids().map(How::Bypass).map(cut)),
+                Op::LoopMerge => flow.extend(line.ids().map(How::Bypass).chain([How::Unloop]).map(cut)),
+                Op::Function | Op::FunctionParameter | Op::FunctionEnd | Op::Label => {}
                 op if opcodes::is_terminator(op) => {}
                 _ => plain.extend([How::Remove, How::Hollow].map(cut)),
             }
@@ -143,6 +148,7 @@ impl Body {
             How::Hollow => self.hollow(at, scope),
             How::Return => self.return_at(at, scope),
             How::Decide(label) => self.decide(at, label),
+            How::Bypass(label) => self.bypass(at, label),
             How::Unloop => self.unloop(at),
             How::Join => self.join(at),
         }
@@ -166,11 +172,16 @@ impl Body {
     }
 
     fn hollow(&mut self, at: usize, scope: &Scope) -> Option<()> {
+        let ty = self.lines[at].inst.result_type_id;
+        let value = self.value_of(ty, at, scope);
         let line = &mut self.lines[at];
-        let ty = line.inst.result_type_id;
-        line.ids().next().filter(|_| ty != 0 && Some(ty) != scope.void && !opcodes::is_access_chain(line.op()))?;
+        let first = line.ids().next().filter(|_| ty != 0 && Some(ty) != scope.void)?;
         match line.op() {
+            op if opcodes::is_access_chain(op) => return None,
+            Op::Variable if scope.is_livesafe => return None,
             Op::Variable => Rc::make_mut(&mut line.inst).input_operand.truncate(1),
+            Op::CopyObject if Some(first) == value => return None,
+            _ if scope.is_livesafe => line.rewrite(Op::CopyObject, Some(value?)),
             _ => line.rewrite(Op::Undef, None),
         }
         Some(())
@@ -193,6 +204,16 @@ impl Body {
         self.lines[at].targets().find(|&target| target == label && self.lines[at].op() != Op::Branch)?;
         self.lines[at].rewrite(Op::Branch, Some(label));
         self.remove_merge(at, Op::SelectionMerge);
+        self.tidy();
+        Some(())
+    }
+
+    fn bypass(&mut self, at: usize, label: u32) -> Option<()> {
+        self.lines[at + 1].rewrite(Op::Branch, Some(label));
+        if self.lines[at].op() == Op::LoopMerge {
+            return self.unloop(at);
+        }
+        self.lines.remove(at);
         self.tidy();
         Some(())
     }

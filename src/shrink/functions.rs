@@ -65,7 +65,8 @@ fn for_each_function(
         let Some(earlier) = mend::keeping(bench, &items[..index], pins) else { continue };
         // The function and the steps after it must survive: to drop steps is the other stages' work.
         let pins = items[index..].iter().map(|item| item.origin).collect();
-        let function = Function { bench, items: &items, index, message, pins, scope: Scope::of(earlier.module()) };
+        let scope = Scope::of(earlier.module(), message.is_livesafe);
+        let function = Function { bench, items: &items, index, message, pins, scope };
         work(trials, &function, Body::new(&message.instruction))?;
     }
 }

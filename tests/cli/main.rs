@@ -1,0 +1,10 @@
+//! The command line, as a user calls it.
+
+mod bad_input;
+mod fuzz;
+mod help;
+mod original;
+mod replay;
+#[cfg(unix)]
+mod shrink;
+mod support;
