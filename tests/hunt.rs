@@ -82,11 +82,15 @@ fn exits(command: &mut Command, code: i32) -> String {
     message
 }
 
+fn input_and_steps(finding: &Path) -> (Module, Sequence) {
+    let read = |name: &str| fs::read(finding.join(name)).unwrap();
+    (Module::from_bytes(&read("input.spv")).unwrap(), Sequence::from_bytes(&read("reduced.transformations")).unwrap())
+}
+
 /// The kinds of a finding's steps, once they are known to replay to its shader.
 fn replayed_kinds(finding: &Path) -> Vec<&'static str> {
-    let read = |name: &str| fs::read(finding.join(name)).unwrap();
-    let sequence = Sequence::from_bytes(&read("reduced.transformations")).unwrap();
-    assert_eq!(Module::from_bytes(&read("input.spv")).unwrap().replay(&sequence).variant.bytes, read("reduced.spv"));
+    let (input, sequence) = input_and_steps(finding);
+    assert_eq!(input.replay(&sequence).variant.bytes, fs::read(finding.join("reduced.spv")).unwrap());
     assert!(finding.join("input.facts").exists());
     sequence.iter().map(|step| step.kind()).collect()
 }
@@ -99,22 +103,25 @@ fn report(finding: &Path) -> String {
 fn each_planted_bug_is_found_once_and_shrunk() {
     let place = Place::new();
     exits(place.hunt("c", "signal,assertion,invalid,hang", 60).args(["--timeout", "2"]), 0);
-    let mut found: Vec<_> = (place.findings("c").iter())
-        .map(|(name, folder)| (name.split("-mock").next().unwrap().to_owned(), replayed_kinds(folder)))
-        .map(|(class, kinds)| (class, *kinds.last().unwrap(), kinds.len()))
-        .collect();
-    found.sort();
-    // An array needs a length and its type. A dead block needs a condition, its type, and a block that branches.
-    let expected = [
-        ("crash", "add_type_array", 3),
-        ("crash", "add_type_struct", 1),
-        ("hang", "add_type_matrix", 1),
-        ("invalid-output", "add_dead_block", 4),
-    ];
-    assert_eq!(found.len(), expected.len(), "{found:?}");
-    for ((class, kind, steps), (expected_class, expected_kind, most_steps)) in found.iter().zip(expected) {
-        assert!((&**class, *kind) == (expected_class, expected_kind) && *steps <= most_steps, "{found:?}");
+    let mut found = Vec::new();
+    for (name, folder) in place.findings("c") {
+        let culprit = *replayed_kinds(&folder).last().unwrap();
+        found.push(format!("{} of {culprit}", name.split("-mock").next().unwrap()));
+        // Every step is needed: without any one of them, the culprit does not apply.
+        let (input, steps) = input_and_steps(&folder);
+        for dropped in 0..steps.len() {
+            let rest = steps.iter().enumerate().filter(|(index, _)| *index != dropped).map(|(_, step)| step).collect();
+            assert!(input.replay(&rest).variant.sequence.iter().all(|step| step.kind() != culprit), "{steps:?}");
+        }
     }
+    found.sort();
+    let expected = [
+        "crash of add_type_array",
+        "crash of add_type_struct",
+        "hang of add_type_matrix",
+        "invalid-output of add_dead_block",
+    ];
+    assert_eq!(found, expected);
 
     let reports: Vec<String> = place.findings("c").iter().map(|(_, folder)| report(folder)).collect();
     let assertion = reports.iter().find(|report| report.contains("lower.cpp:41")).unwrap();
@@ -183,6 +190,21 @@ fn an_input_that_crashes_unfuzzed_is_a_finding_and_one_that_is_refused_is_not() 
     let [(_, finding)] = &place.findings("crashes")[..] else { panic!("not one finding") };
     assert!(replayed_kinds(finding).is_empty() && report(finding).contains("SIGBUS"));
     assert!(exits(&mut place.hunt("refuses", "refuse", 5), 1).contains("every input was set aside"));
+}
+
+#[test]
+fn the_optimiser_preset_shrinks_its_list_of_passes() {
+    let place = Place::new();
+    let optimiser = r#"#!/bin/sh
+        case "$*" in *--ccp*) bugs=signal ;; *) bugs=none ;; esac
+        shift $(($# < 3 ? 0 : $# - 3))
+        exec "$MOCK" $bugs "$1" "$3""#;
+    fs::write(place.path("spirv-opt"), optimiser).unwrap();
+    fs::set_permissions(place.path("spirv-opt"), fs::Permissions::from_mode(0o755)).unwrap();
+    let mut command = place.tool(&["hunt", "in.spv", "-o", "c", "--preset", "spirv-opt", "--count", "40"]);
+    exits(command.args(FUZZING).env("MOCK", data("hunt/mock-compiler.sh")), 0);
+    let [(_, finding)] = &place.findings("c")[..] else { panic!("not one finding") };
+    assert!(report(finding).contains("\nspirv-opt --ccp reduced.spv -o out.spv\n"), "{}", report(finding));
 }
 
 #[test]

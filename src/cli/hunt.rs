@@ -226,14 +226,14 @@ fn describe(status: &Status) -> String {
 /// The test that `spirv-reduce` is given.
 #[derive(clap::Args)]
 pub(super) struct HuntTest {
-    finding: PathBuf,
+    folder: PathBuf,
     candidate: PathBuf,
 }
 
 impl HuntTest {
     pub(super) fn run(self) -> Result<()> {
         ensure!(
-            hunt::still_shows(&self.finding, &self.candidate)?,
+            hunt::still_shows(&self.folder, &self.candidate)?,
             "{} does not show the bug",
             self.candidate.display()
         );

@@ -85,7 +85,7 @@ fn telling_name(function: &str) -> Option<String> {
         depth = depth.saturating_sub(usize::from(">)]}".contains(*c)));
         outside
     };
-    let bare: String = function.chars().filter(outside_brackets).collect();
+    let bare: String = function.replace("(anonymous namespace)::", "").chars().filter(outside_brackets).collect();
     let name = bare.split_whitespace().rfind(|word| *word != "const")?.trim_matches(':');
     let plumbing = regex!(
         r"^(std::|core::|alloc::|_|operator|(raise|abort|malloc|free|mem(cpy|move|set))$)|[Ii]terator|::(ForEach|WhileEach)[A-Za-z]*$"

@@ -25,8 +25,9 @@ const MAX_FINDINGS: usize = 1000;
 const SAVE_EVERY: Duration = Duration::from_secs(2);
 const SUMMARISE_EVERY: Duration = Duration::from_secs(60);
 const STATUS_EVERY: Duration = Duration::from_millis(250);
-/// How long after `--duration` a failure may still be shrunk.
-const OVERTIME: Duration = Duration::from_secs(120);
+/// How long after `--duration` a failure may still be shrunk: a quarter as long again, within these bounds.
+const LEAST_OVERTIME: Duration = Duration::from_secs(30);
+const MOST_OVERTIME: Duration = Duration::from_secs(120);
 
 pub(crate) struct Settings {
     pub inputs: Vec<Input>,
@@ -92,6 +93,12 @@ pub(super) struct Shared {
 pub(crate) fn hunt(settings: &Settings, path: &Path, watch: &mut dyn FnMut(&Status)) -> Result<Status> {
     if settings.targets.contains(&Target::Vulkan) || settings.check == Some(Check::Behaviour) {
         Oracle::new(&settings.rules, path)?.runner.device()?;
+    }
+    #[cfg(unix)]
+    {
+        // Targets inherit this. Thousands of crashes would otherwise fill the disk with core files.
+        use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+        let _ = setrlimit(Resource::Core, Rlimit { current: Some(0), ..getrlimit(Resource::Core) });
     }
     let campaign = &Campaign::open(settings, path)?;
     let outcome = std::thread::scope(|scope| {
@@ -258,7 +265,7 @@ impl<'a> Campaign<'a> {
     }
 
     pub(super) fn shrink_deadline(&self) -> Option<Instant> {
-        self.deadline?.checked_add(OVERTIME)
+        self.deadline?.checked_add((self.settings.duration? / 4).clamp(LEAST_OVERTIME, MOST_OVERTIME))
     }
 
     pub(super) fn is_full(&self) -> bool {

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
+use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
@@ -19,6 +20,8 @@ use crate::ir::Module;
 use crate::{Sequence, Variant, explain};
 
 pub(super) const RECORD: &str = "finding.json";
+/// How often a finding is run again, to tell its reader if it comes and goes. A hang is not.
+pub(super) const REPEATS: usize = 5;
 
 /// Kinds that mostly make room for others, and so say little about which bug a wrong result is.
 const ENABLERS: &[&str] = &[
@@ -118,7 +121,7 @@ impl<'a> Finding<'a> {
     /// Writes the folder `place`, in place of an earlier finding but of nothing else.
     pub(crate) fn replace(&self, oracle: &mut Oracle, place: &Path) -> Result<()> {
         ensure!(!place.exists() || place.join(RECORD).exists(), "{} exists and is not a finding", place.display());
-        let files = self.files(oracle)?;
+        let files = self.files(oracle, None)?;
         let beside = tempfile::Builder::new().prefix(".spirv-fuzz-").tempdir_in(place.parent().unwrap_or(place));
         let beside = beside.with_context(|| format!("cannot write {}", place.display()))?;
         folder::publish(&files, &beside.path().join("staged"), &beside.path().join("new"))?;
@@ -126,7 +129,8 @@ impl<'a> Finding<'a> {
         fs::rename(beside.path().join("new"), place).with_context(|| format!("cannot write {}", place.display()))
     }
 
-    pub(super) fn files(&self, oracle: &mut Oracle) -> Result<Files> {
+    /// `spirv-reduce` gets little time once `deadline` is near.
+    pub(super) fn files(&self, oracle: &mut Oracle, deadline: Option<Instant>) -> Result<Files> {
         let (input, variant) = (self.suspect.input, self.variant);
         let mut files: Files = vec![
             (RECORD.into(), folder::to_json(&self.record)?),
@@ -139,7 +143,7 @@ impl<'a> Finding<'a> {
             ("output.txt".into(), self.symptom.output.clone().into()),
         ];
         let minimal = match self.record.bug.class {
-            Class::Crash | Class::InvalidOutput => minimise::run(oracle, &files)?,
+            Class::Crash | Class::InvalidOutput => minimise::run(oracle, self.suspect, &variant.bytes, deadline)?,
             _ => None,
         };
         if let Some(minimal) = minimal {
@@ -147,6 +151,7 @@ impl<'a> Finding<'a> {
             files.push(("minimal.spv".into(), minimal));
         }
         let pictures = self.symptom.difference.as_ref().and_then(|it| it.expected.picture().zip(it.actual.picture()));
+        let is_slight = pictures.as_ref().is_some_and(|(expected, actual)| expected.is_like(actual));
         if let Some((expected, actual)) = pictures {
             files.push(("difference.png".into(), expected.difference(&actual).to_png()?));
             files.push(("expected.png".into(), expected.to_png()?));
@@ -165,12 +170,20 @@ impl<'a> Finding<'a> {
             explanation: explain::explain(&input.cx, &variant.sequence.0),
             files: &files,
             amber_lacks,
+            is_slight,
+            misses: self.misses(oracle)?,
         };
         let report = report.to_string();
         files.push(("report.md".into(), report.into()));
         // An interrupt makes the optional parts look absent.
         crate::host::interrupt::check()?;
         Ok(files)
+    }
+
+    /// In how many of `REPEATS` more runs the bug does not show.
+    fn misses(&self, oracle: &mut Oracle) -> Result<usize> {
+        let (suspect, runs) = (self.suspect.hasty(), if self.record.bug.class == Class::Hang { 0 } else { REPEATS });
+        (0..runs).map(|_| Ok(usize::from(!suspect.shows(oracle, &self.variant.bytes)?))).sum()
     }
 
     fn amber(&self, oracle: &Oracle) -> Result<Files, String> {

@@ -140,14 +140,14 @@ impl<'a> Hunter<'a> {
 
     fn sort_out(&mut self, failure: &Failure, mut symptom: Symptom) -> Result<()> {
         let Failure { input, invocation, variant, .. } = *failure;
-        if !self.is_ignored(&symptom) {
-            self.oracle.debug(invocation, input, &variant.bytes, &mut symptom)?;
-        }
-        if self.is_ignored(&symptom) {
+        let is_ignored = self.is_ignored(&symptom);
+        // No debugger is needed for what is already ignored.
+        symptom.is_bare &= !is_ignored;
+        let suspect = Suspect::identify(&mut self.oracle, invocation, input, &variant.bytes, &mut symptom)?;
+        if is_ignored || self.is_ignored(&symptom) {
             self.tally.ignored += u64::from(failure.seed.is_some());
             return Ok(());
         }
-        let suspect = Suspect { input, invocation: invocation.clone(), bug: symptom.bug };
         match suspect.bug.class {
             Class::Unsupported => self.tally.unsupported.push(failure.listed(&suspect.bug.signature)),
             Class::WrongResult => {
@@ -224,7 +224,7 @@ impl<'a> Hunter<'a> {
         let name = finding.name();
         let write = |hunter: &mut Self| {
             folder::publish(
-                &finding.files(&mut hunter.oracle)?,
+                &finding.files(&mut hunter.oracle, hunter.campaign.shrink_deadline())?,
                 &hunter.staging,
                 &hunter.campaign.folder.finding(&name),
             )?;

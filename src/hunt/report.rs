@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::finding::Record;
+use super::finding::{REPEATS, Record};
 use super::markdown::{block, inline};
 use super::oracle::{SHOWN_OUTPUT, SHOWN_VARIANT};
 use super::symptom::Class;
@@ -38,6 +38,10 @@ pub(super) struct Report<'a> {
     pub files: &'a [(String, Vec<u8>)],
     /// What kept a Vulkan finding from getting an Amber script.
     pub amber_lacks: Option<String>,
+    /// The pictures differ, but within the tolerance of `--inexact-floats`.
+    pub is_slight: bool,
+    /// The repeated runs that did not show the bug.
+    pub misses: usize,
 }
 
 impl Display for Report<'_> {
@@ -46,6 +50,13 @@ impl Display for Report<'_> {
         writeln!(f, "# {}: {}: {}\n", inline(&invocation.target.slug()), bug.class.words(), inline(&bug.signature))?;
         writeln!(f, "{}\n", self.claim())?;
         writeln!(f, "## To reproduce\n\nIn this folder:\n\n{}\n", block("sh", &self.commands().join("\n")))?;
+        if self.misses > 0 {
+            let shown = REPEATS - self.misses;
+            writeln!(
+                f,
+                "It does not fail every time: {shown} of {REPEATS} more runs did, so some steps may not be needed.\n"
+            )?;
+        }
         if let Some((version, command)) = &self.version {
             writeln!(f, "{} prints:\n\n{}\n", inline(&quote(command)), block("text", version))?;
         }
@@ -60,11 +71,14 @@ impl Display for Report<'_> {
             None => {}
         }
         if !self.output.trim().is_empty() {
-            writeln!(f, "## Output\n\n{}\n", excerpt("text", self.output, "`output.txt`"))?;
+            writeln!(f, "## Output\n\n{}\n", excerpt("text", self.output.trim_start_matches('\n'), "`output.txt`"))?;
         }
         if self.file("expected.png").is_some() {
             writeln!(f, "| Expected | Actual | Difference |\n|---|---|---|")?;
             writeln!(f, "| ![expected](expected.png) | ![actual](actual.png) | ![difference](difference.png) |\n")?;
+        }
+        if self.is_slight {
+            writeln!(f, "The difference is slight. Unless the shader's floats are exact, it may be legal rounding.\n")?;
         }
         if self.record.steps > 0 {
             self.steps(f)?;

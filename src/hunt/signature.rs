@@ -73,7 +73,7 @@ fn is_warning(line: &str) -> bool {
 fn normalise(text: &str) -> String {
     let variable = regex!(concat!(
         r"(?:[^\s'`(]*/)?(?<source>[A-Za-z0-9_.+-]+\.(?:c|cc|cpp|cxx|h|hpp|inl|rs|py):[0-9]+)",
-        r"|(?<path>[^\s'`(]*/[^\s'`):,]+)",
+        r"|(?<path>[^\s'`(]*/[^\s'`):,]+|[a-z]+\.spv[.a-z]*)",
         r"|(?<id>%[A-Za-z0-9_]+)",
         r"|0[xX][0-9a-fA-F]+|(?-u:\b)[0-9a-f]*[0-9][0-9a-f]*(?-u:\b)|[0-9]+",
     ));
@@ -129,6 +129,7 @@ mod tests {
         assert_eq!(of("5[%colour]").unwrap(), "error: line N: ID '_' can't be used");
         assert_eq!(of("5[%colour]"), of("812[%812]"));
         assert_eq!(of_error("Could not parse:\n\n  odd merge\n").unwrap(), "odd merge");
+        assert_eq!(of_error("ERROR: out.spv.frag:7: no").unwrap(), "ERROR: PATH:N: no");
         assert_eq!(of_error(" \n"), None);
     }
 

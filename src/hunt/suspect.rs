@@ -20,6 +20,8 @@ pub(crate) struct Suspect<'input> {
     pub(super) input: &'input Input,
     pub(super) invocation: Invocation,
     pub(super) bug: Bug,
+    /// What the bug is without the debugger, if it took one to name it. Testing for that is quicker, and less sure.
+    pub(super) at_a_glance: Option<Bug>,
 }
 
 impl<'input> Suspect<'input> {
@@ -31,8 +33,26 @@ impl<'input> Suspect<'input> {
         module: &[u8],
     ) -> Result<Option<Self>> {
         let Some(mut symptom) = oracle.observe(invocation, input, module)? else { return Ok(None) };
-        oracle.debug(invocation, input, module, &mut symptom)?;
-        Ok(Some(Self { input, invocation: invocation.clone(), bug: symptom.bug }))
+        Self::identify(oracle, invocation, input, module, &mut symptom).map(Some)
+    }
+
+    /// The failure that `module` showed as `symptom`, to which the debugger may add.
+    pub(super) fn identify(
+        oracle: &mut Oracle,
+        invocation: &Invocation,
+        input: &'input Input,
+        module: &[u8],
+        symptom: &mut Symptom,
+    ) -> Result<Self> {
+        let at_a_glance = symptom.bug.clone();
+        oracle.debug(invocation, input, module, symptom)?;
+        let at_a_glance = Some(at_a_glance).filter(|it| *it != symptom.bug);
+        Ok(Self { input, invocation: invocation.clone(), bug: symptom.bug.clone(), at_a_glance })
+    }
+
+    /// The same, but satisfied by any crash that looks alike.
+    pub(super) fn hasty(&self) -> Self {
+        Self { bug: self.at_a_glance.clone().unwrap_or_else(|| self.bug.clone()), at_a_glance: None, ..self.clone() }
     }
 
     pub(crate) fn shows(&self, oracle: &mut Oracle, module: &[u8]) -> Result<bool> {
@@ -43,13 +63,15 @@ impl<'input> Suspect<'input> {
     pub(super) fn symptom(&self, oracle: &mut Oracle, module: &[u8]) -> Result<Option<Symptom>> {
         let symptom = oracle.observe(&self.invocation, self.input, module)?;
         let Some(mut symptom) = symptom.filter(|it| it.bug.class == self.bug.class) else { return Ok(None) };
-        if symptom.bug != self.bug {
+        if symptom.bug != self.bug && self.at_a_glance.is_some() {
             oracle.debug(&self.invocation, self.input, module, &mut symptom)?;
         }
         Ok(Some(symptom).filter(|it| it.bug == self.bug))
     }
 
     /// Shrinks the variant and the passes, until `deadline` if there is one. Also says whether it got to the end.
+    ///
+    /// Where a sure test is slow, a quick one is tried first, and only its result gets the sure one.
     pub(super) fn shrink(
         &mut self,
         oracle: &mut Oracle,
@@ -57,14 +79,17 @@ impl<'input> Suspect<'input> {
         deadline: Option<Instant>,
     ) -> Result<(Variant, bool)> {
         let timeout = oracle.timeout;
-        if self.bug.class == Class::Hang && timeout > LEAST_HANG_TIME {
-            let mut hasty = self.clone();
-            oracle.timeout = (timeout / HANG_SHARE).max(LEAST_HANG_TIME);
+        let is_slow_hang = self.bug.class == Class::Hang && timeout > LEAST_HANG_TIME;
+        if is_slow_hang || self.at_a_glance.is_some() {
+            let mut hasty = self.hasty();
+            if is_slow_hang {
+                oracle.timeout = (timeout / HANG_SHARE).max(LEAST_HANG_TIME);
+            }
             let shrunk = hasty.shrink_once(oracle, full, deadline);
             oracle.timeout = timeout;
-            let shrunk = shrunk?;
-            if hasty.shows(oracle, &shrunk.0.bytes)? {
-                *self = hasty;
+            let (shrunk, careful) = (shrunk?, Self { invocation: hasty.invocation, ..self.clone() });
+            if careful.shows(oracle, &shrunk.0.bytes)? {
+                *self = careful;
                 return Ok(shrunk);
             }
         }
