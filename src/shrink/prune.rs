@@ -8,10 +8,11 @@ use super::workbench::{Draft, Item, Pins, Workbench};
 /// Drops every step that the pinned ones can do without. If the bug goes too, pins the step to blame and tries again.
 pub(super) fn run(bench: &Workbench, trials: &mut Trials, pins: &mut Pins) -> Result<(), Stop> {
     let mut bisector = Bisector::default();
+    // Latest first, so that a step goes after those that need it.
+    let mut loose: Vec<usize> = trials.items().iter().rev().map(|item| item.origin).collect();
+    loose.retain(|origin| !pins.contains(origin));
     loop {
         let items = trials.items();
-        let loose: Vec<usize> = items.iter().rev().map(|item| item.origin).filter(|it| !pins.contains(it)).collect();
-        // Latest first, so that a step goes after those that need it.
         let mut spare: Vec<usize> = Vec::new();
         greedily(trials, &loose, |more| {
             let works = mend::keeping(bench, &without(&items, &[&spare, more].concat()), pins).is_some();
@@ -21,10 +22,10 @@ pub(super) fn run(bench: &Workbench, trials: &mut Trials, pins: &mut Pins) -> Re
         let needed = bisector.least(trials, spare.len(), |kept| {
             mend::keeping(bench, &without(&items, &spare[..spare.len() - kept]), pins).map(|run| bench.finish(run))
         })?;
-        match spare.get(spare.len() - needed) {
-            Some(&culprit) => pins.insert(culprit),
-            None => return Ok(()),
-        };
+        let [culprit, earlier @ ..] = &spare[spare.len() - needed..] else { return Ok(()) };
+        pins.insert(*culprit);
+        // A step that could not be spared before cannot be now that more is pinned.
+        loose = earlier.to_vec();
     }
 }
 
