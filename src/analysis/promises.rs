@@ -38,6 +38,12 @@ pub(crate) fn breaks_promise(m: &Module, block: Block, effect: Effect) -> bool {
 
 /// One promise that code with this effect in `block` would break.
 pub(crate) fn broken_promise(m: &Module, block: Block, effect: Effect) -> Option<Promise> {
+    let (functions, loops) = m.controls_in_use();
+    if functions & (FunctionControl::CONST | FunctionControl::PURE).bits() | loops & (INDEPENDENT | TRIP_COUNT).bits()
+        == 0
+    {
+        return None;
+    }
     let marks = match effect {
         Effect::LoopExit => return promising_loop(m, block, TRIP_COUNT),
         Effect::LocalAccess => return promising_loop(m, block, INDEPENDENT),

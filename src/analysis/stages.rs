@@ -4,7 +4,9 @@ use smallvec::SmallVec;
 use spirv::{BuiltIn, GlslStd450Op, Scope};
 
 use crate::ir::grammar::ExtSet;
-use crate::ir::{Decoration, EntryPoint, ExecutionModel, Func, Holds, Id, Inst, Module, Op, StorageClass, Version};
+use crate::ir::{
+    Decoration, EntryPoint, ExecutionModel, Func, Holds, Id, Inst, Module, Op, Section, StorageClass, Version,
+};
 
 bitflags::bitflags! {
     /// A set of shader stages.
@@ -66,9 +68,9 @@ impl Stages {
 
 /// The entry points whose call tree holds `func`, in module order.
 pub(crate) fn entry_points_reaching(m: &Module, func: Func) -> SmallVec<[EntryPoint<'_>; 2]> {
-    let id = m.func_id(func);
-    if m.calls_to(func).next().is_none() {
-        return m.entry_points().filter(|entry| entry.function == id).collect();
+    if m.section(Section::EntryPoints).nth(64).is_none() {
+        let reaches = |(entry, number): (_, u32)| (m.reached_by(func) >> number & 1 == 1).then_some(entry);
+        return m.entry_points().zip(0..).filter_map(reaches).collect();
     }
     let callers = m.callers_tree(func);
     m.entry_points().filter(|entry| callers.iter().any(|&caller| m.func_id(caller) == entry.function)).collect()

@@ -18,6 +18,8 @@ const MAX_DRAWN_STEPS: u32 = 2000;
 const MIN_DRAWN_STEPS: u32 = 200;
 const INSTRUCTIONS_PER_STEP: u64 = 10;
 const INLINED_PER_STEP: u64 = 100;
+/// Each seed draws the size of its largest steps from these.
+const STRIDES: [u64; 16] = [80, 80, 80, 80, 80, 120, 120, 120, 120, 120, 200, 200, 200, 200, 400, 800];
 /// A pass's turn ends when this many attempts in a row have failed.
 const PATIENCE: u32 = 3;
 
@@ -63,12 +65,15 @@ pub(crate) fn run(
     after_pass: &mut dyn FnMut(&'static str, &Module) -> ControlFlow<()>,
 ) -> Outcome {
     let random = Random::new(seed);
-    let steps = options.steps.unwrap_or_else(|| random.range(MIN_DRAWN_STEPS..=MAX_DRAWN_STEPS));
+    // Smaller variants compile sooner, so they are drawn more often.
+    let draw_steps = || random.range(MIN_DRAWN_STEPS..=MAX_DRAWN_STEPS);
+    let steps = options.steps.unwrap_or_else(|| draw_steps().min(draw_steps()));
     let basis = u64::from(options.steps.unwrap_or(MAX_DRAWN_STEPS));
     let limits = Limits {
         steps: steps as usize,
         instructions: basis * INSTRUCTIONS_PER_STEP,
         inlined: basis * INLINED_PER_STEP,
+        stride: STRIDES[random.below(STRIDES.len())],
     };
     let rules = Rules {
         inexact_floats: options.inexact_floats,

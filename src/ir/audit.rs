@@ -21,7 +21,13 @@ impl Module {
         }
         for (&func, &twin) in self.funcs().iter().zip(fresh.funcs()) {
             let view = |module: &Module, func| {
-                (module.func_size(func), module.copies(func), module.notable(func).len(), module.has_opaque_code(func))
+                (
+                    module.func_size(func),
+                    module.copies(func),
+                    module.reached_by(func),
+                    module.notable(func).len(),
+                    module.has_opaque_code(func),
+                )
             };
             assert_eq!(view(self, func), view(&fresh, twin), "function {}", self.func_id(func));
             assert_eq!(self.unreachable_blocks(func).count(), fresh.unreachable_blocks(twin).count(), "unreachable");

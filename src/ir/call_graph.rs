@@ -1,8 +1,9 @@
 //! Who calls whom, and how large the module is once every call is inlined.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
-use super::{Func, Inst, Module, Op};
+use super::{Func, Inst, Module, Op, Section};
 
 /// Keeps sums of copies far from overflow.
 const MAX_COPIES: u64 = 1 << 40;
@@ -55,15 +56,38 @@ impl Module {
         sizes[&func]
     }
 
-    /// Brings the copies up to date below functions that gained or lost a call.
+    /// Which of the first 64 entry points have `func` in their call tree, a bit for each.
+    pub(crate) fn reached_by(&self, func: Func) -> u64 {
+        self.funcs[func.index()].reached_by
+    }
+
+    /// Brings the copies and the entry points up to date below functions that gained or lost a call.
     pub(super) fn recount_copies(&mut self, called: Vec<Func>) {
         for func in reverse_postorder(called, |func| self.callees(func)) {
             let callers = self.calls_to(func).filter_map(|call| self.func_of(call));
+            let id = self.func_id(func);
+            let entries = self.section(Section::EntryPoints).filter(|&inst| self.op(inst) == Op::EntryPoint).zip(0..64);
+            let own = entries.fold(0, |bits, (entry, number)| bits | u64::from(self.operand(entry, 1) == id) << number);
+            let reached_by = callers.clone().fold(own, |bits, caller| bits | self.reached_by(caller));
             let copies = callers.fold(1, |sum: u64, caller| (sum + self.copies(caller)).min(MAX_COPIES));
             let data = &mut self.funcs[func.index()];
             self.inlined_size += (i128::from(copies) - i128::from(data.copies)) * i128::from(data.size);
-            data.copies = copies;
+            (data.copies, data.reached_by) = (copies, reached_by);
         }
+    }
+}
+
+/// A set of functions, a bit for each.
+#[derive(Default)]
+struct Seen(SmallVec<[u64; 8]>);
+
+impl Seen {
+    fn insert(&mut self, func: Func) -> bool {
+        let (word, bit) = (func.index() / 64, 1 << (func.index() % 64));
+        self.0.resize(self.0.len().max(word + 1), 0);
+        let old = self.0[word];
+        self.0[word] |= bit;
+        old & bit == 0
     }
 }
 
@@ -71,7 +95,7 @@ fn reverse_postorder<I: Iterator<Item = Func>>(
     roots: impl IntoIterator<Item = Func>,
     edges: impl Fn(Func) -> I,
 ) -> Vec<Func> {
-    let (mut seen, mut order, mut stack) = (FxHashSet::default(), Vec::new(), Vec::new());
+    let (mut seen, mut order, mut stack) = (Seen::default(), Vec::new(), SmallVec::<[_; 8]>::new());
     for root in roots {
         if seen.insert(root) {
             stack.push((root, edges(root)));

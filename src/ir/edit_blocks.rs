@@ -43,6 +43,7 @@ impl Editor<'_> {
             opaque: 0,
             notable,
             copies: 1,
+            reached_by: 0,
             unreachable,
         });
         module.func_order.push(func);

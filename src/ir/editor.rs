@@ -43,7 +43,7 @@ pub(crate) struct Editor<'a> {
     /// Functions whose control flow has to be analysed from scratch.
     pub(super) upset: Vec<Func>,
     /// Functions that gained or lost a call.
-    called: Vec<Id>,
+    pub(super) called: Vec<Id>,
 }
 
 impl Deref for Editor<'_> {
@@ -399,6 +399,11 @@ impl<'a> Editor<'a> {
 
     /// Adds `inst`, where it now stands, to the counts and indices. [`Editor::leave`] undoes it.
     pub(super) fn enter(&mut self, inst: Inst) {
+        match self.op(inst) {
+            Op::Function => self.module.controls.0 |= self.operand(inst, 0).0,
+            Op::LoopMerge => self.module.controls.1 |= self.operand(inst, 2).0,
+            _ => {}
+        }
         match self.place(inst) {
             Some(Place::Section(Section::Globals)) => self.module.index_declaration(inst),
             Some(Place::Section(_)) => self.module.note_preamble(inst),

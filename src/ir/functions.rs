@@ -14,6 +14,11 @@ pub(super) fn is_notable(op: Op) -> bool {
 }
 
 impl Module {
+    /// The function controls and the loop controls that may be in use anywhere: at least those that are.
+    pub(crate) fn controls_in_use(&self) -> (u32, u32) {
+        self.controls
+    }
+
     /// The functions, in module order.
     pub(crate) fn funcs(&self) -> &[Func] {
         &self.func_order

@@ -89,6 +89,7 @@ pub(super) struct FuncData {
     /// Instructions that `functions::is_notable` picks out, in no particular order.
     pub notable: Vec<Inst>,
     pub copies: u64,
+    pub reached_by: u64,
     /// Its unreachable blocks, and some that were.
     pub unreachable: Vec<Block>,
 }
@@ -126,6 +127,8 @@ pub(crate) struct Module {
     pub(super) size: usize,
     pub(super) inlined_size: i128,
     pub(super) journal: Vec<Inst>,
+    /// Every bit that any OpFunction, and any OpLoopMerge, has had in its control mask.
+    pub(super) controls: (u32, u32),
 }
 
 impl Module {
@@ -153,6 +156,7 @@ impl Module {
             preamble: Preamble::default(),
             size: 0,
             inlined_size: 0,
+            controls: (0, 0),
             journal: Vec::with_capacity(insts),
         }
     }

@@ -96,6 +96,7 @@ impl Module {
         reader.editor.module.last_lines = reader.lines;
         reader.editor.changed.clear();
         reader.editor.upset = reader.editor.funcs().to_vec();
+        reader.editor.called = reader.editor.funcs().iter().map(|&func| reader.editor.func_id(func)).collect();
         drop(reader);
         Ok(module)
     }
@@ -179,7 +180,13 @@ impl Reader<'_> {
 
     fn place(&mut self, inst: Inst) -> Result<(), &'static str> {
         const MISPLACED: &str = "is out of place";
-        if self.is_line(inst) {
+        let mut is_attached = self.is_line(inst);
+        // OpenCL's debug information may describe parameters ahead of the first block, which pins them.
+        if let (State::Parameters(func), false, true) = (self.state, is_attached, self.editor.is_non_semantic(inst)) {
+            self.editor.module.funcs[func.index()].opaque += 1;
+            is_attached = true;
+        }
+        if is_attached {
             let layout = &mut self.editor.module.inst_layout;
             if self.lines == 0 {
                 self.lines = layout.new_list(Place::Lines);

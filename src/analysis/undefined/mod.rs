@@ -60,7 +60,13 @@ fn require(condition: bool) -> Option<()> {
 
 impl<'a> Search<'a> {
     fn new(m: &'a Module) -> Search<'a> {
-        Search { m, budget: BUDGET, seen: FxHashSet::default(), pending: SmallVec::new(), fillers: SmallVec::new() }
+        Search {
+            m,
+            budget: BUDGET,
+            seen: FxHashSet::with_capacity_and_hasher(48, Default::default()),
+            pending: SmallVec::new(),
+            fillers: SmallVec::new(),
+        }
     }
 
     fn prove(mut self, start: impl FnOnce(&mut Self) -> Option<()>) -> bool {

@@ -210,8 +210,8 @@ fn attempt(fuzz: &mut Fuzzer) -> Option<()> {
     let mut found = None;
     fuzz.pick_inst(&[Op::FunctionCall], |call| {
         // Inlining leaves the size once inlined as it is.
-        let is_affordable = |site: &Site| fuzz.afford(None, module.func_size(site.callee) as usize).is_some();
-        found = Site::check(fuzz, module.result(call)).ok().filter(is_affordable);
+        let affordable = module.callee(call).and_then(|callee| fuzz.afford(None, module.func_size(callee) as usize));
+        found = affordable.and_then(|()| Site::check(fuzz, module.result(call)).ok());
         found.as_ref().is_some_and(|site| !module.is_loop_header(site.block) && site.hazard(fuzz).is_ok())
     })?;
     let site = found?;

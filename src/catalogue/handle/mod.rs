@@ -49,10 +49,16 @@ pub(crate) struct Limits {
     pub instructions: u64,
     /// Instructions, counted as if every call were inlined.
     pub inlined: u64,
+    /// The most instructions that one step may add. A few large steps would take most of a compiler's time.
+    pub stride: u64,
 }
 
 /// Any pass may add this many instructions without asking.
 const SMALL_STEP: u64 = 24;
+/// A call may add this many strides once it is inlined.
+const STRIDES_PER_CALL: u64 = 3;
+/// Large steps together may add this many strides for each thousand steps of the run, and at least for one thousand.
+const STRIDES_PER_THOUSAND: u64 = 24;
 /// Fresh ids start this far above the input's bound, so that a sequence survives small edits of its input.
 const ID_GAP: u32 = 100;
 
@@ -65,6 +71,9 @@ pub(crate) struct Fuzzer<'a> {
     max_steps: usize,
     max_size: u64,
     max_inlined_size: u64,
+    stride: u64,
+    /// What steps that are not small may still add, once inlined.
+    large_room: u64,
     steps: Vec<proto::Transformation>,
     index: index::Index,
     next_id: Cell<u32>,
@@ -91,6 +100,8 @@ impl<'a> Fuzzer<'a> {
             max_steps: limits.steps,
             max_size: module.size() as u64 + limits.instructions,
             max_inlined_size: module.inlined_size().saturating_add(limits.inlined),
+            stride: limits.stride,
+            large_room: limits.stride * STRIDES_PER_THOUSAND * limits.steps.max(1000) as u64 / 1000,
             steps: Vec::with_capacity(limits.steps.min(4096)),
             index: index::Index::new(module),
             next_id: Cell::new(first_id),
@@ -140,12 +151,21 @@ impl<'a> Fuzzer<'a> {
     pub(super) fn afford(&self, func: Option<Func>, instructions: usize) -> Option<()> {
         let (room, inlined_room) = self.room();
         let (instructions, copies) = (instructions as u64, func.map_or(1, |func| self.module().copies(func)));
-        (instructions <= room / 2 && instructions.saturating_mul(copies) <= inlined_room / 4).then_some(())
+        let inlined = instructions.saturating_mul(copies);
+        let is_modest = instructions <= SMALL_STEP || instructions <= self.stride && inlined <= self.large_room;
+        (is_modest && instructions <= room / 2 && inlined <= inlined_room / 4).then_some(())
     }
 
     /// Whether one step may add to `caller` a call of a function that has `inlined_size` instructions once inlined.
     pub(super) fn afford_call(&self, caller: Func, inlined_size: u64) -> Option<()> {
-        (inlined_size.saturating_mul(self.module().copies(caller)) <= self.room().1 / 4).then_some(())
+        let inlined = inlined_size.saturating_mul(self.module().copies(caller));
+        let most = (STRIDES_PER_CALL * self.stride).min(self.large_room).max(SMALL_STEP);
+        (inlined <= most.min(self.room().1 / 4)).then_some(())
+    }
+
+    /// The most instructions that one step may add in this run.
+    pub(super) fn stride(&self) -> u64 {
+        self.stride
     }
 
     /// Whether a small step may be made in `func`.
@@ -168,11 +188,13 @@ impl<'a> Fuzzer<'a> {
         if self.steps_left() == 0 || self.room().0 == 0 {
             return None;
         }
-        let plan = step.check(&self.cx).ok()?;
+        let (plan, before) = (step.check(&self.cx).ok()?, self.module().inlined_size());
         match step.hazard(&plan, &self.cx) {
             Err(hazard) if !self.rules.lift(hazard) => return None,
             _ => step.apply(plan, &mut self.cx.edit()),
         }
+        let growth = self.module().inlined_size().saturating_sub(before);
+        self.large_room = self.large_room.saturating_sub(if growth > 2 * SMALL_STEP { growth } else { 0 });
         self.steps.push(step.into());
         self.unspent_id = self.next_id.get();
         self.index.catch_up(self.cx.module());

@@ -3,10 +3,10 @@
 use smallvec::SmallVec;
 
 use super::Fuzzer;
-use crate::ir::{Id, Inst, Op};
+use crate::ir::{Id, Inst, Op, Type};
 
 /// How many instructions one search for local values looks at.
-const WINDOW: usize = 20;
+const WINDOW: usize = 16;
 /// How many globals or types one search looks at.
 const TRIES: usize = 16;
 
@@ -25,27 +25,33 @@ impl Fuzzer<'_> {
 
     /// A value that is available before `at` and that `wanted` accepts. It is not void.
     pub(crate) fn pick_value(&self, at: Inst, wanted: impl FnMut(Id) -> bool) -> Option<Id> {
-        self.pick_local_or(&self.index.globals, at, wanted)
+        let module = self.module();
+        let has_value = |ty| module.def_op(ty) != Some(Op::TypeVoid);
+        self.pick_local_or(&self.index.globals, at, has_value, wanted)
     }
 
     /// The same among the values of type `ty`.
-    pub(crate) fn pick_value_of_type(&self, at: Inst, ty: Id, mut wanted: impl FnMut(Id) -> bool) -> Option<Id> {
+    pub(crate) fn pick_value_of_type(&self, at: Inst, ty: Id, wanted: impl FnMut(Id) -> bool) -> Option<Id> {
         let globals = self.index.globals_by_type.get(&ty).map_or(&[][..], Vec::as_slice);
-        self.pick_local_or(globals, at, |id| self.module().type_of(id) == Some(ty) && wanted(id))
+        self.pick_local_or(globals, at, |other| other == ty, wanted)
     }
 
     /// The same among pointers.
-    pub(crate) fn pick_pointer(&self, at: Inst, mut wanted: impl FnMut(Id) -> bool) -> Option<Id> {
-        self.pick_local_or(&self.index.global_variables, at, |id| self.module().pointer(id).is_some() && wanted(id))
+    pub(crate) fn pick_pointer(&self, at: Inst, wanted: impl FnMut(Id) -> bool) -> Option<Id> {
+        let is_pointer = |ty| matches!(self.module().ty(ty), Type::Pointer { .. });
+        self.pick_local_or(&self.index.global_variables, at, is_pointer, wanted)
     }
 
-    fn pick_local_or(&self, globals: &[Id], at: Inst, mut wanted: impl FnMut(Id) -> bool) -> Option<Id> {
+    fn pick_local_or(
+        &self,
+        globals: &[Id],
+        at: Inst,
+        has_type: impl Fn(Id) -> bool,
+        mut wanted: impl FnMut(Id) -> bool,
+    ) -> Option<Id> {
         let module = self.module();
-        let mut usable = |id| {
-            module.type_of(id).is_some_and(|ty| module.def_op(ty) != Some(Op::TypeVoid))
-                && module.is_available_before(id, at)
-                && wanted(id)
-        };
+        let mut usable =
+            |id| module.type_of(id).is_some_and(&has_type) && module.is_available_before(id, at) && wanted(id);
         let globals_first = self.random.percent(25);
         let first = globals_first.then(|| self.random.find(globals, TRIES, &mut usable)).flatten();
         first
@@ -53,7 +59,7 @@ impl Fuzzer<'_> {
             .or_else(|| self.random.find(if globals_first { &[] } else { globals }, TRIES, &mut usable))
     }
 
-    /// Ids that are defined or used on the way to `at`, mostly just before it, and some of its function's parameters
+    /// Candidates that may well be unusable: ids that are defined or used on the way to `at`, mostly just before it, and some of its function's parameters
     /// and variables.
     fn nearby(&self, at: Inst) -> Candidates {
         let module = self.module();
@@ -67,7 +73,7 @@ impl Fuzzer<'_> {
             // Operands lead to values that are defined further back than the window reaches.
             let result = module.result(inst);
             found.push(if result.is_some() { result } else { module.operand(inst, 1) });
-            found.extend(module.id_operands(inst).next().map(|(_, id)| id));
+            found.push(module.operand(inst, 0));
         }
         let func = module.block_func(block);
         let entry = module.entry_block(func).into_iter().flat_map(|entry| module.body(entry));

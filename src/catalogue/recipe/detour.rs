@@ -118,7 +118,7 @@ impl Fuzzer<'_> {
     }
 
     /// Commits the detour that `make` builds from a value and a point, just before `site`, and uses its result there.
-    pub(crate) fn commit_detour<T: Recipe + Into<proto::Transformation>>(
+    pub(in crate::catalogue) fn commit_detour<T: Recipe + Into<proto::Transformation>>(
         &mut self,
         site: IdUse,
         make: impl FnOnce(u32, Option<InstructionDescriptor>) -> T,

@@ -9,7 +9,7 @@ use crate::catalogue::prelude::*;
 use crate::facts::Datum;
 
 /// How many instructions after a synonym, or uses of an id, one search looks at.
-const WINDOW: usize = 24;
+const WINDOW: usize = 12;
 /// How many of the last ids to get a synonym count as recent.
 const RECENT: usize = 32;
 

@@ -24,9 +24,10 @@ pub(super) const PASS: Pass =
         .staple()
         .then(&["add_function_calls"]);
 
+/// An optimised donor is one large function, so a donation may be twice as large as another step. Half of the run's
+/// room is the most that a step gets, so it still fits.
+const STRIDES: usize = 2;
 const LIVESAFE_PERCENT: u32 = 70;
-/// The most instructions that one attempt takes from a donor.
-const MAX_SIZE: u32 = 1000;
 /// The most instructions that a donated function has once its calls are inlined.
 const MAX_INLINED_SIZE: usize = 2500;
 
@@ -58,7 +59,7 @@ struct Style {
 fn attempt(fuzz: &mut Fuzzer) -> Option<()> {
     let donors = fuzz.donors().all();
     let donor = donors.get(fuzz.random.below(donors.len()))?.module()?;
-    let root = fuzz.random.find(donor.funcs(), 4, |func| is_donatable(donor, func))?;
+    let root = fuzz.random.find(donor.funcs(), 4, |func| is_donatable(fuzz, donor, func))?;
     let is_livesafe = fuzz.random.percent(LIVESAFE_PERCENT);
     let style = Style {
         is_livesafe,
@@ -68,9 +69,14 @@ fn attempt(fuzz: &mut Fuzzer) -> Option<()> {
     donate(fuzz, donor, root, style)
 }
 
-fn is_donatable(donor: &Module, func: Func) -> bool {
+/// The most instructions that one attempt takes from a donor.
+fn max_size(fuzz: &Fuzzer) -> u32 {
+    fuzz.stride() as u32 * STRIDES as u32
+}
+
+fn is_donatable(fuzz: &Fuzzer, donor: &Module, func: Func) -> bool {
     donor.has_capability(Capability::Shader)
-        && (1..=MAX_SIZE).contains(&donor.func_size(func))
+        && (1..=max_size(fuzz)).contains(&donor.func_size(func))
         && !donor.has_opaque_code(func)
 }
 
@@ -78,7 +84,7 @@ fn is_donatable(donor: &Module, func: Func) -> bool {
 fn donate(fuzz: &mut Fuzzer, donor: &Module, root: Func, style: Style) -> Option<()> {
     let (mut funcs, mut size) = (Vec::new(), 0);
     for func in donor.call_tree(root) {
-        if is_donatable(donor, func) && size + donor.func_size(func) <= MAX_SIZE {
+        if is_donatable(fuzz, donor, func) && size + donor.func_size(func) <= max_size(fuzz) {
             funcs.push(func);
             size += donor.func_size(func);
         }
@@ -86,7 +92,7 @@ fn donate(fuzz: &mut Fuzzer, donor: &Module, root: Func, style: Style) -> Option
     // Declarations are wasted if the run ends before the functions that need them.
     let expected_steps = 4 * funcs.len() + (size as usize / 4).min(60);
     (expected_steps <= fuzz.steps_left()).then_some(())?;
-    fuzz.afford(None, size as usize + expected_steps)?;
+    fuzz.afford(None, size as usize / STRIDES)?;
 
     let (stages, fitting) = (module_stages(fuzz.module()), types::survey(donor, fuzz.module(), style));
     let mut donation =
@@ -98,7 +104,7 @@ impl Donation<'_, '_> {
     fn add_function(&mut self, func: Func) -> Option<()> {
         let draft = self.draft(func)?;
         let (size, inlined_size) = (draft.size(), draft.size() + draft.called_size);
-        self.fuzz.afford(None, size.max(inlined_size / 4))?;
+        self.fuzz.afford(None, size.max(inlined_size / 2) / STRIDES)?;
         self.donated.insert(func, inlined_size);
         // A loop's new exit may break dominance, and calls may be too many. The function can still serve as dead code.
         if self.style.is_livesafe && self.fuzz.commit(draft.step.clone()).is_some() {

@@ -25,6 +25,7 @@ fn attempt(fuzz: &mut Fuzzer) -> Option<()> {
     // The longest region that nothing leaves early.
     let (mut exit, blocks) =
         exits.into_iter().rev().find_map(|exit| Some((exit, module.blocks_within(entry, exit)?)))?;
+    (blocks.len() as u64 * 4 <= fuzz.stride()).then_some(())?;
     let size = |inst| 1 + module.callee(inst).map_or(0, |callee| module.inlined_func_size(callee));
     let size = blocks.iter().flat_map(|&block| module.body(block)).map(size).fold(0, u64::saturating_add);
     (size > 1 && !module.is_loop_header(entry)).then_some(())?;
