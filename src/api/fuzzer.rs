@@ -75,7 +75,7 @@ impl Fuzzer {
     /// Checks a donor as far as that is cheap, so that whether a damaged one is noticed does not depend on the seed.
     pub(crate) fn donor(name: String, bytes: Vec<u8>) -> Result<Donor, Error> {
         match ir::check_words(&bytes) {
-            Ok(()) => Ok(Donor::new(name, bytes)),
+            Ok(()) => Ok(Donor::new(bytes)),
             Err(error) => Err(Error::Module(format!("{name}: {}", unreadable(&bytes, &error)))),
         }
     }

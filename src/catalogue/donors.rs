@@ -6,14 +6,13 @@ use crate::ir::{Module, verify};
 
 /// A module that is parsed when it is first used.
 pub(crate) struct Donor {
-    pub name: String,
     bytes: Vec<u8>,
     parsed: OnceLock<Option<Module>>,
 }
 
 impl Donor {
-    pub(crate) fn new(name: String, bytes: Vec<u8>) -> Donor {
-        Donor { name, bytes, parsed: OnceLock::new() }
+    pub(crate) fn new(bytes: Vec<u8>) -> Donor {
+        Donor { bytes, parsed: OnceLock::new() }
     }
 
     /// `None` if it is malformed: such a donor has nothing to give.

@@ -139,7 +139,7 @@ pub(super) fn run(job: &Job, flags: Flags) -> Result<()> {
             donor_paths = formats::donor_paths(source)?;
             formats::read_donors(&donor_paths).with_context(|| format!("bad donor in {}", source.display()))?
         }
-        None => Donors::new(vec![Donor::new(job.input.path.display().to_string(), job.input.bytes.clone())]),
+        None => Donors::new(vec![Donor::new(job.input.bytes.clone())]),
     };
     let inputs: Vec<&Path> = donor_paths.iter().chain(&flags.donors).map(PathBuf::as_path).collect();
     if flags.fuzzer_pass_validation {

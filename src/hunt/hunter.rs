@@ -46,7 +46,7 @@ impl<'a> Hunter<'a> {
         let settings = self.campaign.settings;
         let variant =
             std::cell::LazyCell::new(|| {
-                let itself = Donors::new(vec![Donor::new(input.name.clone(), input.bytes.clone())]);
+                let itself = Donors::new(vec![Donor::new(input.bytes.clone())]);
                 let donors = settings.donors.as_ref().unwrap_or(&itself);
                 Variant::fuzzed(fuzz::run(&input.cx, donors, &settings.fuzzing, seed, &mut |_, _| {
                     ControlFlow::Continue(())
