@@ -75,7 +75,8 @@ mod tests {
              OpBranchConditional %false %head %end | %end = OpLabel | OpReturn | OpFunctionEnd
              %f = OpFunction %int Inline|Const %fn_int | %body = OpLabel | OpReturnValue %int_1 | OpFunctionEnd",
         );
-        let (donors, limits) = (Donors::none(), Limits { steps: 200, instructions: 1000, inlined: 10_000 });
+        let (donors, limits) =
+            (Donors::none(), Limits { steps: 200, instructions: 1000, inlined: 10_000, stride: 800 });
         let mut fuzz = Fuzzer::new(case.cx.clone(), Random::new(0), &donors, Rules::default(), limits);
         assert!((0..40).filter(|_| fuzz.attempt(&PASS)).count() > 20);
         case.cx = fuzz.finish().0;

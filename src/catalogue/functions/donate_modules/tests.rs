@@ -8,7 +8,8 @@ const DEAD: Style = Style { is_livesafe: false, ..LIVE };
 /// The recipient once it has been given each entry point of `donor`, in the style asked for.
 #[track_caller]
 fn receive(recipient: &str, donor: &Module, style: Style) -> Context {
-    let (donors, limits) = (Donors::none(), Limits { steps: 2000, instructions: 20_000, inlined: 200_000, stride: 800 });
+    let (donors, limits) =
+        (Donors::none(), Limits { steps: 2000, instructions: 20_000, inlined: 200_000, stride: 800 });
     let mut fuzz = Fuzzer::new(Case::new(recipient).cx, Random::new(1), &donors, Rules::default(), limits);
     for entry in donor.entry_points() {
         donate(&mut fuzz, donor, donor.func(entry.function).unwrap(), style).expect("the donation is complete");
