@@ -42,13 +42,12 @@ pub(super) fn complaint(output: &str) -> Option<&str> {
         regex!(r"(?i-u)error|fail|fatal|exception|invalid|cannot|could not|unsupported|not supported|\bbug\b");
     let lines = || output.lines().filter(|line| !is_warning(line));
     let line = lines().find(|line| complains.is_match(line))?;
-    // A heading, with the substance below it.
-    let is_heading = line.trim_end().ends_with(':');
-    lines()
-        .skip_while(|other| *other != line)
-        .skip(usize::from(is_heading))
-        .find(|it| !it.trim().is_empty())
-        .or(Some(line))
+    if !line.trim_end().ends_with(':') {
+        return Some(line);
+    }
+    // A heading. If indented causes follow it, the last is the root.
+    let below = || lines().skip_while(|other| *other != line).skip(1).filter(|it| !it.trim().is_empty());
+    below().take_while(|it| it.starts_with([' ', '\t'])).last().or_else(|| below().next()).or(Some(line))
 }
 
 /// The gist of an error message. Quoted names are dropped too: they are the shader's.
@@ -128,7 +127,10 @@ mod tests {
             |name: &str| of_error(&format!("warning: cannot guess\nerror: line 9: ID '{name}' can't be used\n  OpX"));
         assert_eq!(of("5[%colour]").unwrap(), "error: line N: ID '_' can't be used");
         assert_eq!(of("5[%colour]"), of("812[%812]"));
-        assert_eq!(of_error("Could not parse:\n\n  odd merge\n").unwrap(), "odd merge");
+        assert_eq!(
+            of_error("Could not parse:\n\n\tblock 4 is invalid\n\todd merge\nGiving up\n").unwrap(),
+            "odd merge"
+        );
         assert_eq!(of_error("ERROR: out.spv.frag:7: no").unwrap(), "ERROR: PATH:N: no");
         assert_eq!(of_error(" \n"), None);
     }
