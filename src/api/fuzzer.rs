@@ -67,6 +67,13 @@ impl Fuzzer {
         self
     }
 
+    /// Also allows valid steps that change behaviour, for users who only compile variants.
+    #[must_use]
+    pub fn allow_behaviour_change(mut self, allow: bool) -> Self {
+        self.options.allow_behaviour_change = allow;
+        self
+    }
+
     /// Makes the variant of `seed`: the same on every platform, but only within one release.
     pub fn fuzz(&self, module: &Module, seed: u64) -> Variant {
         Variant::fuzzed(fuzz::run(&module.0, &self.donors, &self.options, seed, &mut |_, _| ControlFlow::Continue(())))

@@ -10,10 +10,13 @@ mod dead_code;
 mod declarations;
 mod detours;
 mod functions;
+mod generated;
 mod hints;
 mod memory;
+mod mutations;
 mod operands;
 mod reorder;
+mod storage;
 mod synonyms;
 
 mod donors;
@@ -45,7 +48,8 @@ const ORIGINAL: &[family::Family] = &[
 ];
 
 /// Our own, whose fields are numbered from 1000.
-const ADDED: &[family::Family] = &[concurrency::FAMILY, detours::FAMILY];
+const ADDED: &[family::Family] =
+    &[concurrency::FAMILY, detours::FAMILY, generated::FAMILY, mutations::FAMILY, storage::FAMILY];
 
 fn families() -> impl Iterator<Item = &'static family::Family> {
     ORIGINAL.iter().chain(ADDED)

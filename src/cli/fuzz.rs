@@ -190,7 +190,7 @@ impl Run<'_> {
         let variant = self.variant(seed)?;
         files.write(&variant)?;
         let steps = counted(variant.sequence.len(), "step");
-        self.job.console.summary(format_args!("seed {seed}: applied {steps}, wrote {}", self.job.output.display()));
+        self.summarise(format_args!("seed {seed}: applied {steps}, wrote {}", self.job.output.display()));
         Ok(())
     }
 
@@ -213,10 +213,13 @@ impl Run<'_> {
         let steps = pool.install(|| batch.seeds.clone().par_bridge().map(make).try_reduce(|| 0, |a, b| Ok(a + b)))?;
         progress.finish_and_clear();
         let (steps, variants) = (counted(steps, "step"), counted(count as usize, "variant"));
-        self.job
-            .console
-            .summary(format_args!("seeds {first} to {last}: applied {steps}, wrote {variants} to {folder}"));
+        self.summarise(format_args!("seeds {first} to {last}: applied {steps}, wrote {variants} to {folder}"));
         Ok(())
+    }
+
+    fn summarise(&self, line: std::fmt::Arguments) {
+        let caveat = if self.options.allow_behaviour_change { "; behaviour may differ from the input's" } else { "" };
+        self.job.console.summary(format_args!("{line}{caveat}"));
     }
 
     fn variant(&self, seed: u64) -> Result<Variant> {

@@ -167,7 +167,11 @@ impl Hunt {
         ensure!(!inputs.is_empty(), "{} has no .spv file that can be fuzzed", self.inputs[0].display());
 
         let fuzzing = self.choices.options();
-        let comparison = if fuzzing.inexact_floats { Comparison::Tolerant } else { Comparison::Exact };
+        let comparison = match (fuzzing.allow_behaviour_change, fuzzing.inexact_floats) {
+            (true, _) => Comparison::Never,
+            (false, true) => Comparison::Tolerant,
+            (false, false) => Comparison::Exact,
+        };
         let donors = self.donors.as_deref().map(|source| {
             formats::read_donors(&formats::donor_paths(source)?)
                 .with_context(|| format!("bad donor in {}", source.display()))

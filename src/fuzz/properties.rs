@@ -110,6 +110,20 @@ fn a_variant_is_valid_and_its_sequence_replays_to_the_same_bytes_with_no_hazard(
 }
 
 #[test]
+fn a_variant_that_may_behave_differently_is_still_valid_for_vulkan() {
+    let (options, donors) = (Options { allow_behaviour_change: true, enable_all_passes: true, ..steps(400) }, donors());
+    let mut deliberate = 0;
+    for (seed, path) in (0..).zip(modules_in("recordings/inputs")).step_by(2) {
+        let input = load(&path);
+        let variant = fuzz(&input, &donors, &options, seed);
+        let replayed = replay(&input, &variant.steps, |_, _, has_hazard| deliberate += usize::from(has_hazard));
+        assert!(replayed.to_words() == variant.module.to_words());
+        assert_eq!(validate_for_vulkan(&replayed), validate_for_vulkan(input.module()), "{}", path.display());
+    }
+    assert!(deliberate > 0);
+}
+
+#[test]
 fn any_subsequence_replays_to_a_valid_module() {
     for_variants(1, 600, |input, seed, variant| {
         let random = Random::new(seed);

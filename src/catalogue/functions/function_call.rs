@@ -101,6 +101,15 @@ fn attempt(fuzz: &mut Fuzzer) -> Option<()> {
     } else {
         pick_dead_call(fuzz).or_else(|| pick_live_call(fuzz))
     }?;
+    commit_call(fuzz, at, callee).map(drop)
+}
+
+/// Calls a livesafe function before `at`, if the shader then stays quick enough, and returns the call's id.
+pub(in crate::catalogue) fn call_livesafe(fuzz: &mut Fuzzer, at: Inst, callee: Func) -> Option<Id> {
+    cost::is_quick_enough(fuzz, at, callee).then(|| commit_call(fuzz, at, callee))?
+}
+
+fn commit_call(fuzz: &mut Fuzzer, at: Inst, callee: Func) -> Option<Id> {
     let module = fuzz.module();
     fuzz.afford_call(module.func_of(at)?, module.inlined_func_size(callee))?;
     let types: Vec<Id> = module.parameters(callee).map(|parameter| module.result_type(parameter)).collect();
@@ -113,12 +122,14 @@ fn attempt(fuzz: &mut Fuzzer) -> Option<()> {
     for ty in types {
         argument_id.push(ensure_argument(fuzz, ty, at, &argument_id)?.0);
     }
+    let fresh_id = fuzz.fresh_id();
     fuzz.commit(proto::TransformationFunctionCall {
-        fresh_id: fuzz.fresh_id(),
+        fresh_id,
         callee_id: fuzz.module().func_id(callee).0,
         argument_id,
         instruction_to_insert_before: fuzz.describe(at),
-    })
+    })?;
+    Some(Id(fresh_id))
 }
 
 /// Mostly insists on code that an entry point reaches, since a compiler drops the rest at once.

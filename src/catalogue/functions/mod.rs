@@ -6,6 +6,7 @@ mod add_parameter;
 mod calls;
 mod cost;
 mod donate_modules;
+pub(super) mod draft;
 mod function_call;
 mod inline_function;
 mod marks;
@@ -15,6 +16,9 @@ mod permute_function_parameters;
 mod replace_parameter_with_global;
 mod replace_params_with_struct;
 mod wrap_early_terminator_in_function;
+
+pub(super) use add_function::wire;
+pub(super) use function_call::call_livesafe;
 
 family! {
     kinds: [

@@ -32,7 +32,7 @@ pub(crate) struct Rules<'a> {
 }
 
 impl Rules<'_> {
-    fn lift(&self, hazard: Hazard) -> bool {
+    pub(super) fn lift(&self, hazard: Hazard) -> bool {
         match hazard {
             Hazard::InexactFloat(_) => self.inexact_floats || self.allow_behaviour_change,
             Hazard::Deliberate => self.allow_behaviour_change,

@@ -81,7 +81,7 @@ impl Fuzzer<'_> {
     pub(super) fn commit_recipe(&mut self, mut step: impl Recipe + Into<proto::Transformation>) -> Option<Id> {
         let count = loop {
             let mut draft = Draft::new(self, &[]);
-            match (step.write(&mut draft), draft.hazard) {
+            match (step.write(&mut draft), draft.hazard.filter(|&hazard| !self.rules().lift(hazard))) {
                 (Ok(()), None) => break draft.ids_taken,
                 (Err(Stop::Needs(need)), None) => need.ensure(self)?,
                 _ => return None,

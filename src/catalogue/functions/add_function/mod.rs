@@ -22,7 +22,7 @@ pub(super) mod hazards;
 mod livesafe;
 #[cfg(test)]
 mod tests;
-pub(super) mod wire;
+pub(in crate::catalogue) mod wire;
 
 use crate::catalogue::prelude::*;
 use crate::ir::verify_new_function;

@@ -8,36 +8,12 @@ use spirv::FunctionControl;
 
 use super::super::add_function::hazards::suits_vulkan;
 use super::super::add_function::wire;
+use super::super::draft::{Draft, ids};
 use super::{Donation, MAX_INLINED_SIZE};
 use crate::analysis::stages::stages_allowing;
 use crate::catalogue::prelude::*;
 use crate::ir::grammar::ExtSet;
 use crate::ir::{Section, supports, verify_new_instruction};
-
-/// An add_function step in the making.
-#[derive(Default)]
-pub(super) struct Draft {
-    pub step: proto::TransformationAddFunction,
-    /// The inlined size of the functions that it calls.
-    pub called_size: usize,
-}
-
-impl Draft {
-    pub(super) fn push(&mut self, op: Op, ty: Id, result: Id, operands: Vec<proto::InstructionOperand>) {
-        self.step.instruction.push(wire::instruction(op, ty, result, operands));
-    }
-
-    /// At least the number of instructions that the step adds.
-    pub(super) fn size(&self) -> usize {
-        let indices: usize =
-            self.step.access_chain_clamping_info.iter().map(|it| it.compare_and_select_ids.len()).sum();
-        self.step.instruction.len() + 6 * self.step.loop_limiter_info.len() + 2 * indices
-    }
-}
-
-pub(super) fn ids(ids: impl IntoIterator<Item = Id>) -> Vec<proto::InstructionOperand> {
-    ids.into_iter().map(|id| wire::operand(OperandKind::IdRef, id)).collect()
-}
 
 impl Donation<'_, '_> {
     pub(super) fn draft(&mut self, func: Func) -> Option<Draft> {

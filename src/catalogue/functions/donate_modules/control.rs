@@ -4,8 +4,8 @@ use rspirv::grammar::OperandKind;
 use spirv::LoopControl;
 
 use super::super::add_function::wire;
+use super::super::draft::{Draft, ids};
 use super::Donation;
-use super::body::{Draft, ids};
 use crate::catalogue::prelude::*;
 
 impl Donation<'_, '_> {

@@ -6,13 +6,11 @@ use spirv::GlslStd450Op;
 
 use super::super::add_function::domains::{Range, demands, range};
 use super::super::add_function::wire;
+use super::super::draft::{Draft, ensure_loop_limit, ids, loop_limiter};
 use super::Donation;
-use super::body::{Draft, ids};
 use crate::catalogue::prelude::*;
 use crate::ir::grammar::ExtSet;
 
-/// Lavapipe ends all loops after 65,535 iterations in all, so these stay low.
-const LOOP_LIMITS: [u32; 4] = [1, 2, 4, 8];
 /// The bounds that guards on floats choose from, each with its bits as a half. Few, so that guards share constants.
 const FLOAT_BOUNDS: [(f32, u64); 4] = [(-64.0, 0xd400), (0.0, 0), (1.0, 0x3c00), (64.0, 0x5400)];
 
@@ -104,12 +102,7 @@ impl Donation<'_, '_> {
             step.loop_limiter_info.push(self.limiter(header)?);
         }
         if !step.loop_limiter_info.is_empty() {
-            let uint = self.fuzz.ensure_int_type(32, false)?;
-            self.fuzz.ensure_bool_type()?;
-            self.fuzz.ensure_pointer_type(StorageClass::Function, uint)?;
-            self.fuzz.ensure_int(0, false)?;
-            self.fuzz.ensure_int(1, false)?;
-            step.loop_limit_constant_id = self.fuzz.ensure_int(self.fuzz.random.pick(&LOOP_LIMITS)?, false)?.0;
+            step.loop_limit_constant_id = ensure_loop_limit(self.fuzz)?.0;
         }
         let aborts = donor.notable(func).iter().any(|&inst| opcodes::is_abort(donor.op(inst)));
         if aborts && self.fits_as_data(donor.return_type(func)) {
@@ -129,8 +122,7 @@ impl Donation<'_, '_> {
                 }
             }
         }
-        let [load_id, increment_id, compare_id, logical_op_id] = [(); 4].map(|()| self.fuzz.fresh_id());
-        let loop_header_id = self.rename(donor.label(header)).0;
-        Some(proto::LoopLimiterInfo { loop_header_id, load_id, increment_id, compare_id, logical_op_id, phi_id })
+        let header = self.rename(donor.label(header));
+        Some(loop_limiter(self.fuzz, header, phi_id))
     }
 }
