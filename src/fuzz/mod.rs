@@ -73,7 +73,8 @@ pub(crate) fn run(
         steps: steps as usize,
         instructions: basis * INSTRUCTIONS_PER_STEP,
         inlined: basis * INLINED_PER_STEP,
-        stride: STRIDES[random.below(STRIDES.len())],
+        // A user who names a pass wants its steps, whatever their size.
+        stride: STRIDES[if options.passes.is_empty() { random.below(STRIDES.len()) } else { STRIDES.len() - 1 }],
     };
     let rules = Rules {
         inexact_floats: options.inexact_floats,

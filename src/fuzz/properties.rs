@@ -97,7 +97,7 @@ fn one_seed_gives_one_variant_and_the_next_gives_another() {
 
 #[test]
 fn a_variant_is_valid_and_its_sequence_replays_to_the_same_bytes_with_no_hazard() {
-    for_variants(1, 800, |input, _, variant| {
+    for_variants(2, 500, |input, _, variant| {
         let mut applied = 0;
         let replayed = replay(input, &variant.steps, |name, _, has_hazard| {
             assert!(!has_hazard, "{name} has a hazard");
@@ -125,7 +125,7 @@ fn a_variant_that_may_behave_differently_is_still_valid_for_vulkan() {
 
 #[test]
 fn any_subsequence_replays_to_a_valid_module() {
-    for_variants(1, 600, |input, seed, variant| {
+    for_variants(3, 400, |input, seed, variant| {
         let random = Random::new(seed);
         for dropped in [3, 25] {
             let kept: Vec<_> = variant.steps.iter().filter(|_| !random.percent(dropped)).cloned().collect();
@@ -136,7 +136,7 @@ fn any_subsequence_replays_to_a_valid_module() {
 
 #[test]
 fn cached_analyses_equal_fresh_ones_after_every_step() {
-    for_variants(5, 250, |input, _, variant| {
+    for_variants(7, 200, |input, _, variant| {
         replay(input, &variant.steps, |name, module, _| {
             println!("after {name}");
             module.audit();
@@ -169,7 +169,7 @@ fn damage(value: &mut serde_json::Value, bound: u32, random: &Random) {
 
 #[test]
 fn no_damaged_sequence_makes_a_module_invalid() {
-    for_variants(1, 400, |input, seed, variant| {
+    for_variants(3, 300, |input, seed, variant| {
         let (random, mut cx) = (Random::new(seed), input.clone());
         let mut steps = Vec::new();
         for step in variant.steps {

@@ -16,8 +16,8 @@ impl Transformation for proto::TransformationAddTypePointer {
 
     fn check(&self, cx: &Context) -> Result<(), Reject> {
         cx.fresh(self.fresh_id)?;
-        let (module, pointee) = (cx.module(), Id(self.base_type_id));
-        require(module.is_type(pointee), Reject::NotA(pointee, "a type"))?;
+        let module = cx.module();
+        cx.non_function_type(self.base_type_id)?;
         let class =
             StorageClass::from_u32(self.storage_class).ok_or(Reject::Malformed("the storage class is unknown"))?;
         require(is_enabled(module, class), Reject::Missing("what the storage class needs"))
@@ -71,8 +71,8 @@ mod tests {
         let case = Case::new("; version 1.0 | ; needs %int_1");
         assert_eq!(case.reject("{add_type_pointer: {fresh_id: %main}}"), Reject::NotFresh(case.id("main")));
         assert_eq!(
-            case.reject("{add_type_pointer: {fresh_id: %new, base_type_id: %int_1}}"),
-            Reject::NotA(case.id("int_1"), "a type")
+            case.reject("{add_type_pointer: {fresh_id: %new, base_type_id: %fn_void}}"),
+            Reject::NotA(case.id("fn_void"), "a type of values")
         );
         assert_eq!(
             case.reject("{add_type_pointer: {fresh_id: %new, base_type_id: %int, storage_class: 99}}"),

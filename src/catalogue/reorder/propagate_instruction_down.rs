@@ -216,9 +216,13 @@ fn attempt(fuzz: &mut Fuzzer) -> Option<()> {
             .flatten();
         inst.is_some() && module.is_reachable(block)
     })?;
+    let targets = targets(module, block, inst?);
+    // Where several copies could serve a use, Khronos' tool picks one by hash order.
+    let is_ambiguous = || targets.iter().any(|&a| targets.iter().any(|&b| module.strictly_dominates(a, b)));
+    (!fuzz.rules().original_only || !is_ambiguous()).then_some(())?;
     fuzz.commit(proto::TransformationPropagateInstructionDown {
         block_id: module.label(block).0,
-        successor_id_to_fresh_id: fresh_id_for_each(fuzz, &targets(module, block, inst?))?,
+        successor_id_to_fresh_id: fresh_id_for_each(fuzz, &targets)?,
         phi_fresh_id: fuzz.fresh_id(),
     })
 }
