@@ -31,6 +31,11 @@ const LITERAL_ENDINGS: &[&str] = &[
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=proto");
+    // Relocating the grammar's tables at each start would take a large part of a replay's time.
+    let target = |key: &str| std::env::var(format!("CARGO_CFG_TARGET_{key}")).unwrap_or_default();
+    if target("OS") == "linux" && target("ENV") == "gnu" && !target("FEATURE").contains("crt-static") {
+        println!("cargo::rustc-link-arg-bins=-no-pie");
+    }
     let files = protox::compile(["sequence.proto", "facts.proto"], ["proto"])?;
     pbjson_build::Builder::new().register_descriptors(&files.encode_to_vec())?.build(&[".spvtools"])?;
 

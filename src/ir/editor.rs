@@ -197,10 +197,6 @@ impl<'a> Editor<'a> {
         self.set_word(inst, index + 1, word.into());
     }
 
-    pub(crate) fn set_result_type(&mut self, inst: Inst, ty: Id) {
-        self.set_word(inst, 0, ty.0);
-    }
-
     fn set_word(&mut self, inst: Inst, offset: usize, word: u32) {
         let slot = self.insts[inst.index()].start as usize + offset;
         self.leave(inst);

@@ -74,14 +74,6 @@ impl Fuzzer<'_> {
         self.random.pick_from(backwards.take(RECENT).filter(|&inst| module.can_insert_before(op, inst)))
     }
 
-    /// Such a point soon after `inst`, in its block.
-    pub(crate) fn pick_point_after(&self, inst: Inst, op: Op) -> Option<Inst> {
-        let module = self.module();
-        let forwards = std::iter::successors(module.next(inst), |&inst| module.next(inst));
-        let points = forwards.filter(|&inst| module.can_insert_before(op, inst));
-        points.take(1 + self.random.below(3)).last()
-    }
-
     /// A use of a value, in a reachable block, that `wanted` accepts.
     pub(crate) fn pick_use(&self, mut wanted: impl FnMut(IdUse) -> bool) -> Option<IdUse> {
         let module = self.module();
