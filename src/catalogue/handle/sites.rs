@@ -3,6 +3,7 @@
 use super::Fuzzer;
 use super::index::Pool;
 use crate::ir::{Block, Func, Inst, Op};
+use crate::proto::IdUseDescriptor;
 use crate::step::IdUse;
 
 /// How many draws a sampler makes before it gives up.
@@ -84,6 +85,16 @@ impl Fuzzer<'_> {
             module.block_of(inst).is_some_and(|block| module.is_reachable(block)) && found.is_some_and(&mut wanted)
         })?;
         found
+    }
+
+    /// Describes a use for a step that replaces it, unless the rules forbid that.
+    pub(crate) fn describe_use(&self, found: IdUse) -> Option<IdUseDescriptor> {
+        // Khronos' tool goes on taking a lane that it has made dynamic for a literal, and fails to rename it later.
+        let is_lane = matches!(
+            (self.module().op(found.inst), found.index),
+            (Op::VectorExtractDynamic, 1) | (Op::VectorInsertDynamic, 2)
+        );
+        self.cx.describe_use(found).filter(|_| !(is_lane && self.rules.original_only))
     }
 
     /// Whether a site that a pass has found by other means, such as the uses of an id, may be edited.

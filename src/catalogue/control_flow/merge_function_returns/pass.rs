@@ -26,6 +26,13 @@ fn attempt(fuzz: &mut Fuzzer) -> Option<()> {
     let (entry, ty, loops) = (module.entry_block(func)?, module.return_type(func), left_loops(module, func));
     let has_value = module.ty(ty) != Type::Void;
     let is_sound = loops.iter().all(|left| left.check_dominance(module).is_ok() && left.hazard(fuzz).is_ok());
+    // Khronos' tool aborts on a loop that is left by way of a loop inside it.
+    let is_left_directly = |left: &LeftLoop| {
+        let header = module.header_of_merge(left.merge);
+        let mut inside = module.dominators(left.merge).skip(1).take_while(|&block| Some(block) != header);
+        inside.all(|block| module.nesting(block).in_loop == header)
+    };
+    (!fuzz.rules().original_only || loops.iter().all(is_left_directly)).then_some(())?;
     fuzz.afford(Some(func), 12 + 6 * loops.len())
         .filter(|()| is_sound && (!has_value || phi_type(module, ty).is_ok()))?;
 
