@@ -16,6 +16,7 @@ mod memory;
 mod mutations;
 mod operands;
 mod reorder;
+mod restructuring;
 mod storage;
 mod synonyms;
 
@@ -48,8 +49,14 @@ const ORIGINAL: &[family::Family] = &[
 ];
 
 /// Our own, whose fields are numbered from 1000.
-const ADDED: &[family::Family] =
-    &[concurrency::FAMILY, detours::FAMILY, generated::FAMILY, mutations::FAMILY, storage::FAMILY];
+const ADDED: &[family::Family] = &[
+    concurrency::FAMILY,
+    detours::FAMILY,
+    generated::FAMILY,
+    mutations::FAMILY,
+    restructuring::FAMILY,
+    storage::FAMILY,
+];
 
 fn families() -> impl Iterator<Item = &'static family::Family> {
     ORIGINAL.iter().chain(ADDED)

@@ -1,43 +1,10 @@
 //! Aims steps blindly at the blocks of awkward modules. Whatever `check` lets through must leave a valid module.
 //! `PROPERTY_ROUNDS=50` searches further than the default of one round.
 
-use super::samples::{DIAMOND, LOOP, MAXIMAL};
+use super::samples::{DIAMOND, LOOP, MAXIMAL, MID_EXIT, SWITCH, UNREACHABLE};
 use crate::catalogue::prelude::*;
 use crate::catalogue::{self, Random};
 use crate::testing::validate;
-
-/// A switch in a loop, with a fall-through, a break, a continue and a return, and a loop in the continue construct.
-const SWITCH: &str = "OpBranch %loop
-    %loop = OpLabel | %i = OpPhi %int %int_0 %entry %next %latch | OpLoopMerge %done %step None | OpBranch %pick
-    %pick = OpLabel | OpSelectionMerge %picked None | OpSwitch %i %other 1 %one 2 %two 3 %three 4 %picked
-    %one = OpLabel | %a = OpSelect %int %true %i %int_1 | OpBranch %two
-    %two = OpLabel | %b = OpPhi %int %i %pick %a %one | OpSelectionMerge %stay None | OpBranchConditional %false %quit %stay
-    %quit = OpLabel | OpReturn | %stay = OpLabel | OpBranch %picked
-    %three = OpLabel | OpBranch %done | %other = OpLabel | OpBranch %step
-    %picked = OpLabel | %c = OpPhi %int %i %pick %b %stay | OpBranch %step
-    %step = OpLabel | OpBranch %spin
-    %spin = OpLabel | OpLoopMerge %spun %spin None | OpBranchConditional %false %spin %spun
-    %spun = OpLabel | %next = OpIAdd %int %i %int_1 | OpBranch %latch | %latch = OpLabel | OpBranch %loop
-    %done = OpLabel | %d = OpCopyObject %int %i";
-
-/// Unreachable merge blocks and continue targets that branch on, and a block that nothing leads to.
-const UNREACHABLE: &str = "OpSelectionMerge %end None | OpBranchConditional %true %left %right
-    %left = OpLabel | OpSelectionMerge %never None | OpBranchConditional %true %quit %stop
-    %quit = OpLabel | OpReturn | %stop = OpLabel | OpUnreachable | %never = OpLabel | OpBranch %meet
-    %right = OpLabel | %a = OpCopyObject %int %int_1 | OpBranch %meet | %lost = OpLabel | OpBranch %meet
-    %meet = OpLabel | OpBranch %once | %once = OpLabel | OpLoopMerge %done %step None | OpBranch %body
-    %body = OpLabel | %b = OpSelect %int %true %a %int_1 | OpBranch %done
-    %step = OpLabel | OpBranch %latch | %latch = OpLabel | OpBranch %once
-    %done = OpLabel | %c = OpCopyObject %int %b | OpBranch %end | %end = OpLabel";
-
-/// Two nested loops that are left only from their middles.
-const MID_EXIT: &str = "OpBranch %outer | %outer = OpLabel | OpLoopMerge %done %step None | OpBranch %inner
-    %inner = OpLabel | OpLoopMerge %after %latch None | OpBranch %test
-    %test = OpLabel | OpSelectionMerge %join None | OpBranchConditional %true %then %else
-    %then = OpLabel | %a = OpCopyObject %int %int_1 | OpBranch %after | %else = OpLabel | OpBranch %join
-    %join = OpLabel | OpBranch %latch | %latch = OpLabel | OpBranch %inner
-    %after = OpLabel | OpBranch %more | %more = OpLabel | OpBranchConditional %true %done %step
-    %step = OpLabel | %b = OpCopyObject %int %a | OpBranch %outer | %done = OpLabel | %c = OpCopyObject %int %a";
 
 /// A step of a random kind of either family, on random blocks. Its fresh ids start at `fresh`.
 fn blind_step(case: &Case, random: &Random, fresh: u32) -> Option<proto::Transformation> {

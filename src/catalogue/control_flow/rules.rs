@@ -40,7 +40,7 @@ pub(in crate::catalogue) fn nestable(module: &Module, blocks: &[Block]) -> Resul
     require(module.can_nest_deeper(blocks), Reject::Rule(module.label(blocks[0]), "is nested as deep as is allowed"))
 }
 
-pub(super) fn reconverges_maximally(module: &Module) -> bool {
+pub(in crate::catalogue) fn reconverges_maximally(module: &Module) -> bool {
     module.has_execution_mode(ExecutionMode::MaximallyReconvergesKHR)
 }
 

@@ -37,4 +37,39 @@ pub(in crate::catalogue) const MAXIMAL: &str =
     "OpExtension \"SPV_KHR_maximal_reconvergence\" | OpExecutionMode %main MaximallyReconvergesKHR";
 
 /// An instruction that depends on which invocations run it together.
-pub(super) const ELECT: &str = "OpCapability GroupNonUniform | %elect = OpGroupNonUniformElect %bool %uint_3";
+pub(in crate::catalogue) const ELECT: &str =
+    "OpCapability GroupNonUniform | %elect = OpGroupNonUniformElect %bool %uint_3";
+
+/// A switch in a loop, with a fall-through, a break, a continue and a return, and a loop in the continue construct.
+pub(in crate::catalogue) const SWITCH: &str = "OpBranch %loop
+    %loop = OpLabel | %i = OpPhi %int %int_0 %entry %next %latch | OpLoopMerge %done %step None | OpBranch %pick
+    %pick = OpLabel | OpSelectionMerge %picked None | OpSwitch %i %other 1 %one 2 %two 3 %three 4 %picked
+    %one = OpLabel | %a = OpSelect %int %true %i %int_1 | OpBranch %two
+    %two = OpLabel | %b = OpPhi %int %i %pick %a %one | OpSelectionMerge %stay None | OpBranchConditional %false %quit %stay
+    %quit = OpLabel | OpReturn | %stay = OpLabel | OpBranch %picked
+    %three = OpLabel | OpBranch %done | %other = OpLabel | OpBranch %step
+    %picked = OpLabel | %c = OpPhi %int %i %pick %b %stay | OpBranch %step
+    %step = OpLabel | OpBranch %spin
+    %spin = OpLabel | OpLoopMerge %spun %spin None | OpBranchConditional %false %spin %spun
+    %spun = OpLabel | %next = OpIAdd %int %i %int_1 | OpBranch %latch | %latch = OpLabel | OpBranch %loop
+    %done = OpLabel | %d = OpCopyObject %int %i";
+
+/// Unreachable merge blocks and continue targets that branch on, and a block that nothing leads to.
+pub(in crate::catalogue) const UNREACHABLE: &str = "OpSelectionMerge %end None | OpBranchConditional %true %left %right
+    %left = OpLabel | OpSelectionMerge %never None | OpBranchConditional %true %quit %stop
+    %quit = OpLabel | OpReturn | %stop = OpLabel | OpUnreachable | %never = OpLabel | OpBranch %meet
+    %right = OpLabel | %a = OpCopyObject %int %int_1 | OpBranch %meet | %lost = OpLabel | OpBranch %meet
+    %meet = OpLabel | OpBranch %once | %once = OpLabel | OpLoopMerge %done %step None | OpBranch %body
+    %body = OpLabel | %b = OpSelect %int %true %a %int_1 | OpBranch %done
+    %step = OpLabel | OpBranch %latch | %latch = OpLabel | OpBranch %once
+    %done = OpLabel | %c = OpCopyObject %int %b | OpBranch %end | %end = OpLabel";
+
+/// Two nested loops that are left only from their middles.
+pub(in crate::catalogue) const MID_EXIT: &str =
+    "OpBranch %outer | %outer = OpLabel | OpLoopMerge %done %step None | OpBranch %inner
+    %inner = OpLabel | OpLoopMerge %after %latch None | OpBranch %test
+    %test = OpLabel | OpSelectionMerge %join None | OpBranchConditional %true %then %else
+    %then = OpLabel | %a = OpCopyObject %int %int_1 | OpBranch %after | %else = OpLabel | OpBranch %join
+    %join = OpLabel | OpBranch %latch | %latch = OpLabel | OpBranch %inner
+    %after = OpLabel | OpBranch %more | %more = OpLabel | OpBranchConditional %true %done %step
+    %step = OpLabel | %b = OpCopyObject %int %a | OpBranch %outer | %done = OpLabel | %c = OpCopyObject %int %a";

@@ -5,10 +5,12 @@ use spirv::GlslStd450Op;
 
 use super::Stop;
 use crate::catalogue::prelude::*;
-use crate::ir::Section;
+use crate::facts::Facts;
 use crate::ir::grammar::ExtSet;
+use crate::ir::{Editor, MAX_BOUND, Section};
 
 type Ids = SmallVec<[Id; 4]>;
+type Deferred = Box<dyn FnOnce(&mut Editor, &mut Facts)>;
 
 pub(super) enum Change {
     Insert {
@@ -27,6 +29,7 @@ pub(super) enum Change {
     Decorate(Id, Decoration, Option<u32>),
     Rewrite(Inst, Op, Ids),
     Synonym(Id, Id),
+    Other(Deferred),
 }
 
 impl Change {
@@ -43,6 +46,7 @@ impl Change {
             Change::Decorate(id, decoration, value) => ir.decorate(id, decoration, value.as_slice()),
             Change::Rewrite(inst, op, operands) => ir.rewrite(inst, op, operands),
             Change::Synonym(a, b) => facts.add_synonym(ir, a, b),
+            Change::Other(edit) => edit(ir, facts),
         }
     }
 }
@@ -75,9 +79,15 @@ impl<'a> Draft<'a> {
         self.hazard = self.hazard.or(require(holds, hazard).err());
     }
 
-    fn take_id(&mut self) -> Id {
+    /// The next fresh id. Once they have run out, it is a stand-in that no module has.
+    pub(crate) fn take_id(&mut self) -> Id {
         self.ids_taken += 1;
-        self.ids.get(self.ids_taken - 1).map_or(Id::NONE, Id::from)
+        self.ids.get(self.ids_taken - 1).map_or(Id(MAX_BOUND + self.ids_taken as u32), Id::from)
+    }
+
+    /// Any other edit. It sees the module as the edits before it have left it.
+    pub(crate) fn later(&mut self, edit: impl FnOnce(&mut Editor, &mut Facts) + 'static) {
+        self.changes.push(Change::Other(Box::new(edit)));
     }
 
     fn insert(&mut self, at: Pos, op: Op, ty: Id, operands: &[Id]) -> Id {

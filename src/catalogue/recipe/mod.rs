@@ -15,6 +15,9 @@ use super::prelude::*;
 use draft::Change;
 
 pub(super) trait Recipe {
+    /// Whether fresh ids may be left over. A kind that copies code needs fewer once that code has been shrunk.
+    const MAY_SPARE_IDS: bool = false;
+
     /// States its preconditions and hazards before it asks for declarations, so that none is made in vain.
     fn write(&self, draft: &mut Draft) -> Result<(), Stop>;
 
@@ -55,7 +58,8 @@ impl<T: Recipe> Transformation for T {
         cx.all_fresh(ids)?;
         let mut draft = Draft::new(cx, ids);
         self.write(&mut draft).map_err(Stop::into_reject)?;
-        require(draft.ids_taken == ids.len(), Reject::Malformed("the number of fresh ids is wrong"))?;
+        let has_spare = T::MAY_SPARE_IDS && draft.ids_taken < ids.len();
+        require(draft.ids_taken == ids.len() || has_spare, Reject::Malformed("the number of fresh ids is wrong"))?;
         Ok(Plan { changes: draft.changes, hazard: draft.hazard })
     }
 

@@ -31,6 +31,7 @@ impl Stop {
 }
 
 pub(in crate::catalogue) enum Need {
+    Bool,
     Int(u32, bool),
     Float,
     Vector(Id, u32),
@@ -44,6 +45,7 @@ pub(in crate::catalogue) enum Need {
 impl Need {
     pub(super) fn ensure(self, fuzz: &mut Fuzzer) -> Option<Id> {
         match self {
+            Need::Bool => fuzz.ensure_bool_type(),
             Need::Int(width, is_signed) => fuzz.ensure_int_type(width, is_signed),
             Need::Float => fuzz.ensure_float_type(32),
             Need::Vector(component, count) => fuzz.ensure_vector_type(component, count),
@@ -63,6 +65,14 @@ fn found_or(found: Option<Id>, need: Need) -> Result<Id, Stop> {
 }
 
 impl Draft<'_> {
+    pub(crate) fn bool_type(&self) -> Result<Id, Stop> {
+        found_or(self.m.find_bool_type(), Need::Bool)
+    }
+
+    pub(crate) fn boolean(&mut self, value: bool) -> Result<Id, Stop> {
+        self.scalar(self.bool_type()?, value)
+    }
+
     pub(crate) fn int_type(&self, width: u32, is_signed: bool) -> Result<Id, Stop> {
         found_or(self.m.find_int_type(width, is_signed), Need::Int(width, is_signed))
     }
