@@ -29,7 +29,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     let filter = std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
     let (bytes, donor) = (std::fs::read(format!("{SHADER}.spv"))?, std::fs::read(DONOR)?);
     let mut module = Module::from_bytes(&bytes)?;
-    module.add_facts(&Facts::from_json(&std::fs::read_to_string(format!("{SHADER}.facts"))?)?);
+    let facts = Facts::from_json(&std::fs::read_to_string(format!("{SHADER}.facts"))?)?;
+    module.add_facts(&facts).into_iter().try_for_each(Err)?;
     let fuzzer = || Fuzzer::new().donors([donor.clone()]);
 
     let load = time(|_| once(Module::from_bytes(&bytes))).ok_or("nothing was timed")?;

@@ -179,7 +179,7 @@ impl Facts {
     pub(crate) fn is_irrelevant(&self, m: &Module, id: Id) -> bool {
         self.irrelevant.contains(id)
             || m.def_block(id).is_some_and(|block| self.is_dead(m.label(block)))
-                && !matches!(m.value_type(id), Type::NotAType | Type::Pointer { .. })
+                && !matches!(m.value_type(id), Type::Absent | Type::Pointer { .. })
     }
 
     /// Does nothing for an id that [`Facts::is_compared`]. `id` must not be a pointer.

@@ -73,7 +73,7 @@ impl Facts {
         let is_barred = matches!(
             (m.def_op(id), m.value_type(id)),
             (Some(Op::SampledImage), _)
-                | (_, Type::Void | Type::NotAType)
+                | (_, Type::Void | Type::Absent)
                 | (Some(Op::ConstantNull | Op::Undef), Type::Pointer { .. })
         );
         !is_barred && !self.is_irrelevant(m, id) && !m.is_decorated(id)

@@ -48,7 +48,8 @@ pub(crate) enum Type<'a> {
     },
     /// Images, samplers and every other type.
     Other(Op),
-    NotAType,
+    /// The id is not a type.
+    Absent,
 }
 
 bitflags::bitflags! {
@@ -87,7 +88,7 @@ fn declaration_key(op: Op, ty: Id, operands: &[u32]) -> u64 {
 impl Module {
     /// What the type `id` is.
     pub(crate) fn ty(&self, id: Id) -> Type<'_> {
-        let Some(inst) = self.def(id) else { return Type::NotAType };
+        let Some(inst) = self.def(id) else { return Type::Absent };
         match (self.op(inst), self.operands(inst)) {
             (Op::TypeVoid, _) => Type::Void,
             (Op::TypeBool, _) => Type::Bool,
@@ -105,13 +106,13 @@ impl Module {
                 .map_or(Type::Other(Op::TypePointer), |class| Type::Pointer { class, pointee: Id(pointee) }),
             (Op::TypeFunction, [returns, parameters @ ..]) => Type::Function { returns: returns.into(), parameters },
             (op, _) if self.is_type(id) => Type::Other(op),
-            _ => Type::NotAType,
+            _ => Type::Absent,
         }
     }
 
     /// What the type of the value `id` is.
     pub(crate) fn value_type(&self, id: Id) -> Type<'_> {
-        self.type_of(id).map_or(Type::NotAType, |ty| self.ty(ty))
+        self.type_of(id).map_or(Type::Absent, |ty| self.ty(ty))
     }
 
     pub(crate) fn is_type(&self, id: Id) -> bool {

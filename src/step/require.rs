@@ -46,7 +46,7 @@ impl Context {
     /// Any type but a function type.
     pub(crate) fn non_function_type(&self, id: impl Into<Id>) -> Result<Id, Reject> {
         let id = id.into();
-        let is_other = matches!(self.module().ty(id), Type::NotAType | Type::Function { .. });
+        let is_other = matches!(self.module().ty(id), Type::Absent | Type::Function { .. });
         require(!is_other, Reject::NotA(id, "a type of values")).map(|()| id)
     }
 

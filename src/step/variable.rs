@@ -92,7 +92,7 @@ impl NewVariable {
 fn may_be_held(module: &Module, class: StorageClass, pointee: Id) -> bool {
     use {Capability::*, StorageClass::*};
     match module.ty(pointee) {
-        Type::Void | Type::Function { .. } | Type::NotAType => false,
+        Type::Void | Type::Function { .. } | Type::Absent => false,
         Type::Pointer { .. } if class == Workgroup => false,
         Type::Pointer { class: StorageBuffer, .. } => module.has_capability(VariablePointersStorageBuffer),
         Type::Pointer { class: Workgroup, .. } => module.has_capability(VariablePointers),

@@ -23,7 +23,7 @@ pub(super) fn is_block(module: &Module, ty: Id) -> bool {
 /// Whether `ty` may be an element of a new array or struct.
 pub(super) fn nestable(cx: &Context, ty: Id) -> Result<(), Reject> {
     let module = cx.module();
-    let is_other = matches!(module.ty(ty), Type::NotAType | Type::Void | Type::Function { .. });
+    let is_other = matches!(module.ty(ty), Type::Absent | Type::Void | Type::Function { .. });
     require(!is_other, Reject::NotA(ty, "a type of elements"))?;
     let is_special = is_block(module, ty) || module.holds(ty).contains(Holds::BUILT_IN);
     require(!is_special, Reject::Rule(ty, "is a block or holds built-ins"))?;

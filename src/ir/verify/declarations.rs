@@ -46,7 +46,7 @@ pub(super) fn verify_globals(m: &Module) -> Verdict {
 }
 
 fn is_sound_type(m: &Module, id: Id) -> bool {
-    let is_element = |ty: Id| !matches!(m.ty(ty), Type::NotAType | Type::Void | Type::Function { .. });
+    let is_element = |ty: Id| !matches!(m.ty(ty), Type::Absent | Type::Void | Type::Function { .. });
     match m.ty(id) {
         Type::Int { width, .. } | Type::Float { width } => width > 0,
         Type::Vector { component, count } => {
@@ -74,7 +74,7 @@ fn is_sound_type(m: &Module, id: Id) -> bool {
         Type::Function { returns, parameters } => {
             m.is_type(returns) && parameters.iter().all(|parameter| is_element(parameter.into()))
         }
-        Type::Void | Type::Bool | Type::Other(_) | Type::NotAType => true,
+        Type::Void | Type::Bool | Type::Other(_) | Type::Absent => true,
     }
 }
 

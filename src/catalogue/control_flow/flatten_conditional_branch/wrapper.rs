@@ -21,7 +21,7 @@ pub(super) fn effects(module: &Module, block: Block) -> impl Iterator<Item = Ins
 }
 
 pub(super) fn has_value(module: &Module, inst: Inst) -> bool {
-    !matches!(module.value_type(module.result(inst)), Type::Void | Type::NotAType)
+    !matches!(module.value_type(module.result(inst)), Type::Void | Type::Absent)
 }
 
 pub(super) fn check_wrappable(module: &Module, inst: Inst) -> Result<(), Reject> {
