@@ -169,6 +169,17 @@ fn killed_and_resumed_or_sharded_and_merged_it_ends_as_one_run_does() {
 }
 
 #[test]
+fn a_frozen_campaign_still_opens_whole() {
+    let place = Place::new();
+    let frozen = data("frozen/campaigns/format-1");
+    exits(Command::new("cp").arg("-R").arg(frozen).arg(place.path("old")), 0);
+    exits(&mut place.tool(&["merge", "old", "-o", "new"]), 0);
+    assert_eq!(place.outcome("new"), place.outcome("old"));
+    let findings = place.findings("new");
+    assert!(findings.len() == 1 && !replayed_kinds(&findings[0].1).is_empty());
+}
+
+#[test]
 fn what_is_no_bug_is_listed_apart() {
     let place = Place::new();
     let mut command = place.hunt("c", "polite", 20);
