@@ -94,7 +94,7 @@ fn swap_targets_only(module: &[u8]) -> Vec<u8> {
 #[ignore = "needs a Vulkan driver"]
 fn a_wrong_rewrite_is_caught_even_among_right_ones() {
     let fuzzer = fuzzer();
-    for name in ["insertion_sort.comp.spv", "discard_rings.frag.spv"] {
+    for name in ["bitfield_toolbox.comp.spv", "discard_rings.frag.spv"] {
         let shader = shaders().into_iter().find(|path| path.ends_with(name)).unwrap();
         let wrong = swap_targets_only(&fs::read(&shader).unwrap());
         let variants = vec![

@@ -76,6 +76,20 @@ mod tests {
     }
 
     #[test]
+    fn a_livesafe_function_gets_no_slot() {
+        let case = Case::new(
+            "OpDecorate %index BuiltIn LocalInvocationIndex | %index = OpVariable %ptr_Input_uint Input
+            ; needs %ptr_Workgroup_arr1_uint %ptr_Workgroup_uint | ; fact {function_is_livesafe_fact: {function_id: %f}}
+            %f = OpFunction %void None %fn_void | %body = OpLabel | OpReturn | OpFunctionEnd",
+        );
+        let hazard = case.hazard(
+            "{add_shared_memory_detour:
+            {value_id: %uint_1, insert_before: at(%body, OpReturn, 0), fresh_ids: [%a, %b, %c, %d]}}",
+        );
+        assert_eq!(hazard.map(Hazard::phrase), Some("may be inlined and then called between the store and the load"));
+    }
+
+    #[test]
     fn shared_memory_is_limited() {
         let case = Case::new(
             "OpDecorate %index BuiltIn LocalInvocationIndex | %index = OpVariable %ptr_Input_uint Input | ; needs %ptr_Workgroup_arr1_uint %ptr_Workgroup_uint | %big = OpVariable %ptr_Workgroup_arr2048_uint Workgroup",

@@ -1,6 +1,7 @@
 //! An invocation's own element of a new Workgroup array.
 //!
-//! Each step has an array to itself, so no later step can come between its store and its load.
+//! Each step has an array to itself, and its function is not one that new live calls can go to. So no later step can
+//! put a write to the slot between its store and its load.
 
 use spirv::BuiltIn;
 
@@ -24,6 +25,9 @@ pub(super) fn own_slot(draft: &mut Draft, from: Detour) -> Result<Id, Stop> {
         bytes + 4 * u64::from(count) <= MAX_SHARED_BYTES,
         Hazard::Vulkan(from.value, "needs too much shared memory"),
     );
+    let func = draft.m.func_of(from.at).map_or(Id::NONE, |func| draft.m.func_id(func));
+    let hazard = Hazard::Behaviour(func, "may be inlined and then called between the store and the load");
+    draft.sound_if(!draft.cx.facts().is_livesafe(func), hazard);
     draft.has_effect(from.at, Effect::GlobalWrite);
     let array = draft.array_type(from.ty, count.into())?;
     let slots = draft.variable(StorageClass::Workgroup, array)?;
