@@ -63,8 +63,17 @@ pub(crate) fn is_pinned_operand(m: &Module, inst: Inst, index: usize) -> bool {
             matches!(m.ext_inst(inst), Some((ExtSet::ShaderDebugInfo | ExtSet::OpenClDebugInfo, DEBUG_DECLARE)))
         }
         op if (Op::AtomicLoad..=Op::AtomicXor).contains(&op) => is_shader_scope(m, inst, index),
-        _ => false,
+        op => op as u32 >= opcodes::FIRST_EXTENSION && is_ray_object(m, id),
     }
+}
+
+/// Whether `id` points to a ray query, a hit object or a payload. Their instructions take no copy of a pointer.
+fn is_ray_object(m: &Module, id: Id) -> bool {
+    use StorageClass::*;
+    m.pointer(id).is_some_and(|(class, pointee)| {
+        matches!(m.ty(pointee), Type::Other(_))
+            || matches!(class, RayPayloadKHR | IncomingRayPayloadKHR | HitObjectAttributeNV | HitObjectAttributeEXT)
+    })
 }
 
 /// Whether the universal rules want a constant instruction there.
@@ -228,6 +237,15 @@ mod tests {
             assert_eq!(verdicts(&case, name), expected, "{name}");
         }
         assert_eq!(verdicts(&Case::new(&format!("{MODULE} | ; version 1.5")), "lane"), "-+v");
+    }
+
+    #[test]
+    fn a_ray_query_is_named_by_its_own_variable() {
+        let case = Case::new(
+            r#"; version 1.4 | OpCapability RayQueryKHR | OpExtension "SPV_KHR_ray_query" | %Q = OpTypeRayQueryKHR
+            %query = OpVariable %ptr_Function_Q Function | %more = OpRayQueryProceedKHR %bool %query"#,
+        );
+        assert!(is_pinned_operand(case.module(), case.inst("more"), 0));
     }
 
     #[test]

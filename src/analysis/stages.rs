@@ -5,7 +5,7 @@ use spirv::{BuiltIn, GlslStd450Op, Scope};
 
 use crate::ir::grammar::ExtSet;
 use crate::ir::{
-    Decoration, EntryPoint, ExecutionModel, Func, Holds, Id, Inst, Module, Op, Section, StorageClass, Version,
+    Decoration, EntryPoint, ExecutionModel, Func, Holds, Id, Inst, Module, Op, Section, StorageClass, Version, opcodes,
 };
 
 bitflags::bitflags! {
@@ -177,7 +177,7 @@ pub(crate) fn stages_allowing(m: &Module, inst: Inst) -> Stages {
         Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT => scope(1),
         Op::ImageRead if is_subpass_image(m, m.operand(inst, 0)) => Stages::FRAGMENT,
         // An extension's instruction that is not listed may be tied to any stage.
-        _ if op as u32 >= 4096 && stages_allowing_op(m, op).is_all() => Stages::empty(),
+        _ if op as u32 >= opcodes::FIRST_EXTENSION && stages_allowing_op(m, op).is_all() => Stages::empty(),
         _ => Stages::all(),
     };
     let classes = m.id_operands(inst).filter_map(|(_, id)| m.pointer(id));

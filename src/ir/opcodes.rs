@@ -2,6 +2,9 @@
 
 use spirv::Op;
 
+/// Opcodes from here on were given out to extensions.
+pub(crate) const FIRST_EXTENSION: u32 = 4096;
+
 pub(crate) fn is_terminator(op: Op) -> bool {
     is_branch(op) || is_return(op) || is_abort(op)
 }
