@@ -62,7 +62,7 @@ pub(crate) fn is_pinned_operand(m: &Module, inst: Inst, index: usize) -> bool {
         Op::ExtInst => {
             matches!(m.ext_inst(inst), Some((ExtSet::ShaderDebugInfo | ExtSet::OpenClDebugInfo, DEBUG_DECLARE)))
         }
-        op if (Op::AtomicLoad..=Op::AtomicXor).contains(&op) => is_shader_scope(m, inst, index),
+        op if opcodes::is_atomic(op) => is_shader_scope(m, inst, index),
         op => op as u32 >= opcodes::FIRST_EXTENSION && is_ray_object(m, id),
     }
 }
@@ -119,7 +119,7 @@ pub(crate) fn is_sign_agnostic(op: Op, index: usize) -> bool {
         AccessChain => index > 0,
         AtomicCompareExchange | AtomicCompareExchangeWeak => (1..=3).contains(&index),
         AtomicFlagTestAndSet | AtomicFlagClear | AtomicFAddEXT => (1..=2).contains(&index),
-        _ => (AtomicLoad..=AtomicXor).contains(&op) && (1..=2).contains(&index),
+        _ => opcodes::is_atomic(op) && (1..=2).contains(&index),
     }
 }
 
@@ -189,7 +189,7 @@ fn takes_any_value(m: &Module, inst: Inst) -> bool {
         || within(ImageSampleImplicitLod, ImageQuerySamples)
         || within(ImageSparseSampleImplicitLod, ImageSparseTexelsResident)
         || within(DPdx, FwidthCoarse)
-        || within(AtomicLoad, AtomicXor)
+        || opcodes::is_atomic(op)
         || within(GroupNonUniformElect, GroupNonUniformQuadSwap)
         || within(SDot, SUDotAccSat)
 }

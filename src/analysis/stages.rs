@@ -173,7 +173,7 @@ pub(crate) fn stages_allowing(m: &Module, inst: Inst) -> Stages {
         Op::BeginInvocationInterlockEXT | Op::EndInvocationInterlockEXT => Stages::empty(),
         Op::ControlBarrier => scope(0) & scope(1),
         Op::MemoryBarrier => scope(0),
-        _ if (Op::AtomicLoad..=Op::AtomicXor).contains(&op) => scope(1),
+        _ if opcodes::is_atomic(op) => scope(1),
         Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT => scope(1),
         Op::ImageRead if is_subpass_image(m, m.operand(inst, 0)) => Stages::FRAGMENT,
         // An extension's instruction that is not listed may be tied to any stage.

@@ -32,6 +32,11 @@ pub(crate) fn is_access_chain(op: Op) -> bool {
     matches!(op, Op::AccessChain | Op::InBoundsAccessChain)
 }
 
+/// An atomic instruction of the core grammar, other than those on flags.
+pub(crate) fn is_atomic(op: Op) -> bool {
+    (Op::AtomicLoad..=Op::AtomicXor).contains(&op)
+}
+
 /// A constant that specialization cannot change by itself. A composite may still hold one that it can.
 pub(crate) fn is_fixed_constant(op: Op) -> bool {
     matches!(op, Op::Constant | Op::ConstantTrue | Op::ConstantFalse | Op::ConstantComposite | Op::ConstantNull)

@@ -45,7 +45,7 @@ pub(super) fn keeps_defined(m: &Module, inst: Inst) -> bool {
         FRem | FMod => float_constant(m, m.operand(inst, first + 1)).is_some_and(f32::is_normal),
         ExtInst => pure_glsl_op(m, inst).is_some_and(|op| is_within_domain(m, inst, op)),
         // A helper invocation gets an undefined result from an atomic.
-        _ if (AtomicLoad..=AtomicXor).contains(&op) => {
+        _ if opcodes::is_atomic(op) => {
             m.entry_points().all(|entry| entry.model != Some(ExecutionModel::Fragment))
                 && m.pointer(m.operand(inst, 0)).is_some_and(|(class, _)| super::memory::is_supplied(class))
         }

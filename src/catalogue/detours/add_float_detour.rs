@@ -28,7 +28,6 @@ use spirv::GlslStd450Op as Glsl;
 use crate::analysis::undefined::is_defined;
 use crate::catalogue::prelude::*;
 use crate::catalogue::recipe::{Detour, Draft, Stop, detour_recipe, is_word};
-use crate::ir::grammar::ExtSet;
 use crate::proto::transformation_add_float_detour::Form;
 
 detour_recipe!(TransformationAddFloatDetour, "through exact float arithmetic");
@@ -72,8 +71,7 @@ pub(super) const PASS: Pass =
 
 fn attempt(fuzz: &mut Fuzzer) -> Option<()> {
     let site = fuzz.pick_detour_site(|id| is_word(fuzz.module(), id))?;
-    let form =
-        if fuzz.module().import_of(ExtSet::Glsl).is_some() { fuzz.random.below(4) as i32 } else { Form::Plain.into() };
+    let form = fuzz.random.below(4) as i32;
     let offset_word = fuzz.random.word() >> fuzz.random.range(16..=31);
     fuzz.commit_detour(site, |value_id, insert_before| proto::TransformationAddFloatDetour {
         value_id,

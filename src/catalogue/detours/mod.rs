@@ -8,6 +8,7 @@ mod add_lane_dependent_zero;
 mod add_logical_copy;
 mod add_packed_dot_product;
 mod change_integer_width;
+mod import_glsl_set;
 mod replace_constant_with_spec_expression;
 
 pub(crate) use add_capability::OPTIONAL_CAPABILITIES;
@@ -23,6 +24,7 @@ family! {
         add_logical_copy: AddLogicalCopy(TransformationAddLogicalCopy),
         add_capability: AddCapability(TransformationAddCapability),
         add_built_in_variable: AddBuiltInVariable(TransformationAddBuiltInVariable),
+        import_glsl_set: ImportGlslSet(TransformationImportGlslSet),
     ]
     passes: [
         add_lane_dependent_zero::PASS,

@@ -4,6 +4,7 @@
 //! afterwards. `None` means that the module may not have such a declaration, or that the run is over its limit.
 
 use super::Fuzzer;
+use crate::ir::grammar::ExtSet;
 use crate::ir::{Id, Op, StorageClass, Type};
 use crate::proto;
 use crate::step::{Relevance, Transformation};
@@ -25,6 +26,15 @@ impl Fuzzer<'_> {
             let id = self.fresh_id();
             self.commit(declare(id)).map(|()| Id(id))
         })
+    }
+
+    /// The import of GLSL.std.450. Khronos' tool has no step that adds one.
+    pub(crate) fn ensure_glsl_import(&mut self) -> Option<Id> {
+        let found = self.module().import_of(ExtSet::Glsl);
+        if self.rules.original_only || self.rules.wgsl {
+            return found;
+        }
+        self.found_or(found, |fresh_id| proto::TransformationImportGlslSet { fresh_id })
     }
 
     pub(crate) fn ensure_bool_type(&mut self) -> Option<Id> {

@@ -30,7 +30,7 @@ pub(super) fn is_open(m: &Module, IdUse { inst, index, id }: IdUse) -> bool {
         || pure_glsl_op(m, inst).is_some()
         || (ImageSampleImplicitLod..=ImageWrite).contains(&op)
         || (DPdx..=FwidthCoarse).contains(&op)
-        || (AtomicLoad..=AtomicXor).contains(&op);
+        || opcodes::is_atomic(op);
     is_indifferent && m.type_of(id).is_some_and(|ty| m.is_data(ty)) && may_replace_operand(m, inst, index, Id::NONE)
 }
 

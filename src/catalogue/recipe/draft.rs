@@ -6,7 +6,6 @@ use spirv::GlslStd450Op;
 use super::Stop;
 use crate::catalogue::prelude::*;
 use crate::facts::Facts;
-use crate::ir::grammar::ExtSet;
 use crate::ir::{Editor, MAX_BOUND, Section};
 
 type Ids = SmallVec<[Id; 4]>;
@@ -112,7 +111,7 @@ impl<'a> Draft<'a> {
     }
 
     pub(crate) fn glsl(&mut self, op: GlslStd450Op, ty: Id, operands: &[Id]) -> Result<Id, Stop> {
-        let set = self.m.import_of(ExtSet::Glsl).ok_or(Reject::Missing("GLSL.std.450"))?;
+        let set = self.glsl_import()?;
         Ok(self.op(Op::ExtInst, ty, &[&[set, Id(op as u32)], operands].concat()))
     }
 

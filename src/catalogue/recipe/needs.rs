@@ -5,6 +5,7 @@ use spirv::BuiltIn;
 use super::Draft;
 use crate::analysis::workgroup;
 use crate::catalogue::prelude::*;
+use crate::ir::grammar::ExtSet;
 
 /// Why a recipe could not be written to its end.
 pub(in crate::catalogue) enum Stop {
@@ -25,6 +26,7 @@ impl Stop {
             Stop::Needs(Need::Scalar(..)) => Reject::Missing("a constant that the step uses"),
             Stop::Needs(Need::Capability(_)) => Reject::Missing("a capability that the step uses"),
             Stop::Needs(Need::BuiltIn(_)) => Reject::Missing("a built-in variable that the step uses"),
+            Stop::Needs(Need::GlslImport) => Reject::Missing("GLSL.std.450"),
             Stop::Needs(_) => Reject::Missing("a type that the step uses"),
         }
     }
@@ -40,6 +42,7 @@ pub(in crate::catalogue) enum Need {
     Scalar(Id, u64),
     Capability(Capability),
     BuiltIn(BuiltIn),
+    GlslImport,
 }
 
 impl Need {
@@ -56,6 +59,7 @@ impl Need {
                 .commit(proto::TransformationAddCapability { capability_word: capability as u32 })
                 .map(|()| Id::NONE),
             Need::BuiltIn(built_in) => fuzz.add_built_in(built_in),
+            Need::GlslImport => fuzz.ensure_glsl_import(),
         }
     }
 }
@@ -65,6 +69,10 @@ fn found_or(found: Option<Id>, need: Need) -> Result<Id, Stop> {
 }
 
 impl Draft<'_> {
+    pub(super) fn glsl_import(&self) -> Result<Id, Stop> {
+        found_or(self.m.import_of(ExtSet::Glsl), Need::GlslImport)
+    }
+
     pub(crate) fn bool_type(&self) -> Result<Id, Stop> {
         found_or(self.m.find_bool_type(), Need::Bool)
     }

@@ -115,7 +115,7 @@ impl Access {
             Op::ImageRead | Op::ImageSparseRead | Op::ImageWrite | Op::AtomicFlagTestAndSet | Op::AtomicFlagClear => {
                 true
             }
-            op => (Op::AtomicLoad..=Op::AtomicXor).contains(&op),
+            op => opcodes::is_atomic(op),
         };
         by_opcode || self.targets().filter_map(|id| Pointer::of(module, id)).any(|pointer| pointer.is_volatile())
     }

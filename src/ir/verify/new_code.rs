@@ -7,8 +7,8 @@ use super::{Verdict, glsl, verify_function};
 use crate::ir::grammar::{self, ExtSet};
 use crate::ir::{Capability, Func, Holds, Id, Inst, Module, Op, StorageClass, Type, Version, opcodes};
 
-/// Checks a function against the universal rules of its module's version. It refuses images, atomics and whatever
-/// else it has no rule for, and leaves to the caller what depends on who calls the function.
+/// Checks a function against the universal rules of its module's version. It refuses images and whatever else
+/// it has no rule for, and leaves to the caller what depends on who calls the function.
 pub(crate) fn verify_new_function(m: &Module, func: Func) -> Verdict {
     verify_function(m, func)?;
     let header = m.func_inst(func);
@@ -78,6 +78,7 @@ fn judge_other(it: &Operation, op: Op) -> Option<bool> {
         ExtInst if it.m.import_of(ExtSet::Glsl) == Some(it.id(0)) => {
             glsl::judge(&Operation { words: &it.words[2..], ..*it }, it.id(1).0)?
         }
+        _ if opcodes::is_atomic(op) && op != AtomicCompareExchangeWeak => is_relaxed_atomic(it, op),
         _ if (GroupNonUniformElect..=GroupNonUniformQuadSwap).contains(&op) => {
             word_constant(it, 0) == Some(Scope::Subgroup as u32) && is_typed_subgroup_operation(it, op)
         }
@@ -108,6 +109,19 @@ fn is_semantics(it: &Operation, index: usize) -> bool {
     let classes = S::UNIFORM_MEMORY | S::WORKGROUP_MEMORY | S::IMAGE_MEMORY | S::ATOMIC_COUNTER_MEMORY;
     (orders | classes | S::SUBGROUP_MEMORY | S::CROSS_WORKGROUP_MEMORY).contains(mask)
         && (mask & orders).bits().count_ones() == u32::from(mask.intersects(classes))
+}
+
+/// An access with no ordering, to a 32-bit integer in memory that has atomics on every device.
+fn is_relaxed_atomic(it: &Operation, op: Op) -> bool {
+    let Some((StorageClass::Workgroup | StorageClass::StorageBuffer, ty)) = it.m.pointer(it.id(0)) else {
+        return false;
+    };
+    let first_value = if op == Op::AtomicCompareExchange { 4 } else { 3 };
+    matches!(it.m.ty(ty), Type::Int { width: 32, .. })
+        && (op == Op::AtomicStore || it.result == ty)
+        && is_scope(it, 1)
+        && (2..first_value).all(|index| word_constant(it, index) == Some(0))
+        && (first_value..it.words.len()).all(|index| it.ty(index) == ty)
 }
 
 fn is_typed_subgroup_operation(it: &Operation, op: Op) -> bool {
@@ -199,7 +213,7 @@ fn handles_memory_soundly(m: &Module, inst: Inst) -> bool {
     let mut operand_types = m.id_operands(inst).filter_map(|(_, id)| m.type_of(id));
     match op {
         _ if m.id_operands(inst).any(|(index, _)| class_of(index) == Some(PhysicalStorageBuffer)) => false,
-        _ if opcodes::is_access_chain(op) || op == Op::ArrayLength => true,
+        _ if opcodes::is_access_chain(op) || opcodes::is_atomic(op) || op == Op::ArrayLength => true,
         Op::Variable => m.operand(inst, 0).0 == Function as u32 && is_whole(pointee(m.result(inst))),
         Op::Load => is_whole(ty),
         Op::Store | Op::CopyMemory => {

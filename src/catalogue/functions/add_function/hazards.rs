@@ -57,6 +57,7 @@ pub(in crate::catalogue) fn suits_vulkan(m: &Module, inst: Inst) -> bool {
         }
         ControlBarrier => is_scope(0, Scope::Workgroup) && is_scope(1, Scope::Device),
         MemoryBarrier => is_scope(0, Scope::Device) && value(1) != 0,
+        op if opcodes::is_atomic(op) => is_scope(1, Scope::Device),
         Store | CopyMemory => m.pointer(m.operand(inst, 0)).is_some_and(|(class, _)| class != StorageClass::Uniform),
         op if (GroupNonUniformElect..=GroupNonUniformQuadSwap).contains(&op) => {
             !m.id_operands(inst).any(|(_, id)| has_odd_width(id))

@@ -45,9 +45,8 @@ impl Donation<'_, '_> {
 
     fn instruction(&mut self, draft: &mut Draft, inst: Inst) -> Option<()> {
         let donor = self.donor;
-        let (op, ty, first) = (donor.op(inst), donor.result_type(inst), donor.operand(inst, 0));
+        let (op, ty) = (donor.op(inst), donor.result_type(inst));
         let has_all = |count: usize| (0..count).all(|index| self.has(donor.operand(inst, index)));
-        let reads = |ty: Id| donor.pointer(first).is_some_and(|(_, pointee)| pointee == ty);
         match op {
             Op::Nop => Some(()),
             _ if opcodes::is_terminator(op) || opcodes::is_merge(op) => self.control(draft, inst),
@@ -56,9 +55,7 @@ impl Donation<'_, '_> {
             // Memory operands are left behind.
             Op::Store | Op::CopyMemory if has_all(2) => self.plain(draft, inst, op, 2),
             Op::Load if has_all(1) => self.plain(draft, inst, op, 1),
-            _ if (Op::AtomicLoad..=Op::AtomicXor).contains(&op) && has_all(1) && reads(ty) => {
-                self.plain(draft, inst, Op::Load, 1)
-            }
+            _ if opcodes::is_atomic(op) && has_all(1) => self.atomic(draft, inst),
             Op::CopyLogical | Op::CopyObject if has_all(1) && self.fits(ty) => {
                 self.plain(draft, inst, Op::CopyObject, 1)
             }
@@ -89,7 +86,7 @@ impl Donation<'_, '_> {
     }
 
     /// Adds `op` on the first `count` operands of `inst`, which are ids.
-    fn plain(&mut self, draft: &mut Draft, inst: Inst, op: Op, count: usize) -> Option<()> {
+    pub(super) fn plain(&mut self, draft: &mut Draft, inst: Inst, op: Op, count: usize) -> Option<()> {
         let values: Vec<Id> =
             self.donor.operands(inst)[..count].iter().map(|id| self.value(id.into())).collect::<Option<_>>()?;
         self.emit(draft, inst, op, ids(values))
@@ -207,6 +204,7 @@ impl Donation<'_, '_> {
             Op::ControlBarrier | Op::MemoryBarrier => self.is_among_peers(),
             _ if (Op::GroupNonUniformElect..=Op::GroupNonUniformQuadSwap).contains(&op) => self.is_among_peers(),
             Op::FunctionCall | Op::Phi => false,
+            _ if opcodes::is_atomic(op) => false,
             _ => true,
         };
         suits

@@ -4,6 +4,7 @@
 //! are cut short, and an instruction that the recipient cannot have gives way to a stand-in for its result. Each
 //! declaration is made when the code first needs it, unless the recipient has it already.
 
+mod atomics;
 mod body;
 mod control;
 mod globals;
@@ -16,6 +17,7 @@ use rustc_hash::FxHashMap;
 
 use crate::analysis::stages::{Stages, module_stages};
 use crate::catalogue::prelude::*;
+use crate::ir::grammar::ExtSet;
 
 pub(super) const PASS: Pass =
     Pass::new("donate_modules", "Copies a function of a donor, as dead or livesafe code", attempt)
@@ -50,10 +52,18 @@ struct Donation<'a, 'd> {
 #[derive(Clone, Copy)]
 struct Style {
     is_livesafe: bool,
-    /// Whether Workgroup variables stay so, instead of becoming Private.
-    keeps_workgroup: bool,
+    shared: Shared,
     /// The length of every array that is longer, or whose length is not known.
     max_length: u32,
+}
+
+/// Which of the donor's global variables become Workgroup variables. The others become Private.
+#[derive(Clone, Copy, PartialEq)]
+enum Shared {
+    None,
+    Workgroup,
+    /// For the sake of the atomics on buffers.
+    WorkgroupAndBuffers,
 }
 
 fn attempt(fuzz: &mut Fuzzer) -> Option<()> {
@@ -61,11 +71,14 @@ fn attempt(fuzz: &mut Fuzzer) -> Option<()> {
     let donor = donors.get(fuzz.random.below(donors.len()))?.module()?;
     let root = fuzz.random.find(donor.funcs(), 4, |func| is_donatable(fuzz, donor, func))?;
     let is_livesafe = fuzz.random.percent(LIVESAFE_PERCENT);
-    let style = Style {
-        is_livesafe,
-        keeps_workgroup: !is_livesafe && module_stages(fuzz.module()) == Stages::COMPUTE && fuzz.random.coin(),
-        max_length: fuzz.random.pick(&[4, 8, 16])?,
+    let shared = if is_livesafe || module_stages(fuzz.module()) != Stages::COMPUTE {
+        Shared::None
+    } else if atomics::accessed_classes(donor, root).any(|class| class != StorageClass::Workgroup) {
+        Shared::WorkgroupAndBuffers
+    } else {
+        fuzz.random.pick(&[Shared::None, Shared::Workgroup])?
     };
+    let style = Style { is_livesafe, shared, max_length: fuzz.random.pick(&[4, 8, 16])? };
     donate(fuzz, donor, root, style)
 }
 
@@ -93,6 +106,10 @@ fn donate(fuzz: &mut Fuzzer, donor: &Module, root: Func, style: Style) -> Option
     let expected_steps = 4 * funcs.len() + (size as usize / 4).min(60);
     (expected_steps <= fuzz.steps_left()).then_some(())?;
     fuzz.afford(None, size as usize / STRIDES)?;
+    if donor.import_of(ExtSet::Glsl).is_some_and(|set| donor.uses(set).next().is_some()) {
+        // Where that fails, the set's instructions are left out.
+        fuzz.ensure_glsl_import();
+    }
 
     let (stages, fitting) = (module_stages(fuzz.module()), types::survey(donor, fuzz.module(), style));
     let mut donation =

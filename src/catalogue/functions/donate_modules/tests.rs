@@ -2,15 +2,20 @@ use super::*;
 use crate::catalogue::{Donors, Limits, Random, Rules};
 use crate::testing::{disassemble, validate_for_vulkan};
 
-const LIVE: Style = Style { is_livesafe: true, keeps_workgroup: false, max_length: 4 };
+const LIVE: Style = Style { is_livesafe: true, shared: Shared::None, max_length: 4 };
 const DEAD: Style = Style { is_livesafe: false, ..LIVE };
 
 /// The recipient once it has been given each entry point of `donor`, in the style asked for.
 #[track_caller]
 fn receive(recipient: &str, donor: &Module, style: Style) -> Context {
+    receive_under(Rules::default(), recipient, donor, style)
+}
+
+#[track_caller]
+fn receive_under(rules: Rules, recipient: &str, donor: &Module, style: Style) -> Context {
     let (donors, limits) =
         (Donors::none(), Limits { steps: 2000, instructions: 20_000, inlined: 200_000, stride: 800 });
-    let mut fuzz = Fuzzer::new(Case::new(recipient).cx, Random::new(1), &donors, Rules::default(), limits);
+    let mut fuzz = Fuzzer::new(Case::new(recipient).cx, Random::new(1), &donors, rules, limits);
     for entry in donor.entry_points() {
         donate(&mut fuzz, donor, donor.func(entry.function).unwrap(), style).expect("the donation is complete");
     }
@@ -66,7 +71,7 @@ fn code_that_needs_what_the_recipient_lacks_is_left_out_and_the_rest_is_donated(
         %all = OpGroupNonUniformAll %bool %uint_3 %true | %abs = OpExtInst %int %glsl SAbs %sum
         %both = OpSelect %v2int %all %null_v2int %null_v2int
         OpSelectionMerge %end None | OpSwitch %wide %end 7 %case | %case = OpLabel | OpBranch %end | %end = OpLabel";
-    let words = "OpIAdd OpSwitch !OpSConvert !OpGroupNonUniformAll !OpExtInst !OpSelect";
+    let words = "OpIAdd OpSwitch !OpSConvert !OpGroupNonUniformAll OpExtInst !OpSelect";
     assert_donates("; version 1.0", donor, DEAD, words);
     let peer = "OpCapability Int64 | OpCapability GroupNonUniformVote | ; version 1.6 | ; needs %glsl";
     assert_donates(peer, donor, DEAD, "OpSConvert OpGroupNonUniformAll OpExtInst OpSelect");
@@ -81,7 +86,7 @@ fn only_dead_code_in_a_suitable_stage_keeps_what_is_tied_to_one() {
     assert_donates("", fragment, DEAD, "!OpDPdx !OpKill");
     let compute = "%shared = OpVariable %ptr_Workgroup_int Workgroup | OpControlBarrier %uint_2 %uint_2 %uint_264
         %x = OpLoad %int %shared";
-    assert_donates("", compute, Style { keeps_workgroup: true, ..DEAD }, "Workgroup OpControlBarrier");
+    assert_donates("", compute, Style { shared: Shared::Workgroup, ..DEAD }, "Workgroup OpControlBarrier");
     assert_donates("", compute, LIVE, "Private !Workgroup !OpControlBarrier");
     assert_donates("; stage Vertex", compute, DEAD, "!Workgroup !OpControlBarrier");
 }
@@ -104,12 +109,33 @@ fn risky_operands_are_guarded_in_livesafe_code() {
         %j = OpUDiv %v3uint %e %e | %k = OpExtInst %v3float %glsl Atanh %r";
     let kept = "OpSRem OpShiftLeftLogical OpBitFieldInsert OpVectorInsertDynamic OpUDiv OpBitwiseAnd OpBitwiseOr";
     assert_donates(
-        "; needs %glsl",
+        "",
         donor,
         LIVE,
         &format!("{kept} OpConvertFToU OpFMod SmoothStep SClamp Atanh NClamp"),
     );
-    assert_donates("", donor, LIVE, &format!("{kept} !OpConvertFToU !OpFMod"));
+}
+
+#[test]
+fn an_instruction_set_is_imported_unless_khronos_tool_must_replay_the_steps() {
+    let donor = Case::new("%abs = OpExtInst %float %glsl FAbs %float_1 | %n = OpConvertFToU %uint %abs").cx.into_module();
+    for original_only in [false, true] {
+        let cx = receive_under(Rules { original_only, ..Rules::default() }, "", &donor, LIVE);
+        let text = disassemble(cx.module());
+        assert_eq!([text.contains("FAbs"), text.contains("OpConvertFToU")], [!original_only; 2], "{text}");
+    }
+}
+
+#[test]
+fn dead_code_keeps_its_atomics_on_workgroup_memory() {
+    let code = "%p = OpAccessChain %ptr_StorageBuffer_uint %buffer %int_0 | %old = OpAtomicIAdd %uint %p %uint_1 %uint_72 %uint_5
+        %swapped = OpAtomicCompareExchange %uint %p %uint_1 %uint_0 %uint_0 %old %uint_5
+        %count = OpVariable %ptr_Workgroup_uint Workgroup | OpAtomicStore %count %uint_2 %uint_0 %swapped";
+    let (donor, style) = (format!("{BUFFER} | {code}"), |shared| Style { shared, ..DEAD });
+    let all = "OpAtomicIAdd OpAtomicCompareExchange OpAtomicStore !StorageBuffer";
+    assert_donates("", &donor, style(Shared::WorkgroupAndBuffers), all);
+    assert_donates("", &donor, style(Shared::Workgroup), "!OpAtomicIAdd OpLoad OpAtomicStore");
+    assert_donates("", &donor, DEAD, "!OpAtomicIAdd !OpAtomicStore");
 }
 
 #[test]

@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Donation, Style};
+use super::{Donation, Shared, Style};
 use crate::catalogue::prelude::*;
 use crate::ir::Section;
 
@@ -21,7 +21,10 @@ impl Style {
     pub(super) fn class(self, class: StorageClass) -> StorageClass {
         match class {
             StorageClass::Function => class,
-            StorageClass::Workgroup if self.keeps_workgroup => class,
+            StorageClass::Workgroup if self.shared != Shared::None => class,
+            StorageClass::Uniform | StorageClass::StorageBuffer if self.shared == Shared::WorkgroupAndBuffers => {
+                StorageClass::Workgroup
+            }
             _ => StorageClass::Private,
         }
     }
