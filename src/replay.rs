@@ -10,8 +10,8 @@ pub(crate) type Outcome = Result<Option<Hazard>, Reject>;
 const NO_KIND: Reject = Reject::Malformed("its kind is not in the catalogue");
 
 /// A copy of `input` to which `steps`, or some of them, can be applied.
-pub(crate) fn start<'a>(input: &Context, steps: impl IntoIterator<Item = &'a Transformation>) -> Context {
-    let mut cx = input.clone();
+pub(crate) fn start(input: &Context, steps: &[Transformation]) -> Context {
+    let mut cx = input.with_room(steps.len());
     cx.start_overflow_ids(first_overflow_id(input, steps));
     cx
 }

@@ -2,7 +2,7 @@
 
 pub(super) use super::{Fuzzer, Pass};
 pub(super) use crate::ir::{
-    Block, BlockPos, Capability, Decoration, Func, Holds, Id, Inst, Module, NO_OPERANDS, Op, Pos, StorageClass, Type,
+    Block, BlockPos, Capability, Decoration, Func, HandleSet, Holds, Id, Inst, Module, NO_OPERANDS, Op, Pos, StorageClass, Type,
     Version, opcodes,
 };
 pub(super) use crate::proto::{self, IdUseDescriptor, InstructionDescriptor};

@@ -69,10 +69,16 @@ impl Classes {
     }
 
     /// The datum's node, if it has a class.
+    #[inline]
     pub(super) fn find(&self, datum: &Datum) -> Option<Node> {
         let root = (*self.roots.get(datum.object))?;
         let node = datum.path.iter().try_fold(root, |node, &index| self.find_element(node, index))?;
         self.number(node).map(|_| node)
+    }
+
+    /// The number of the class of `id` as a whole.
+    pub(super) fn number_of_id(&self, id: Id) -> Option<u32> {
+        self.number((*self.roots.get(id))?)
     }
 
     /// Names the node's class until that is absorbed by another.

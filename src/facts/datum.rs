@@ -18,7 +18,7 @@ impl Datum {
     }
 
     pub(crate) fn element(&self, index: u32) -> Datum {
-        let mut element = self.clone();
+        let mut element = Datum::from(self);
         element.path.push(index);
         element
     }
@@ -42,7 +42,7 @@ impl From<Id> for Datum {
 
 impl From<&Datum> for Datum {
     fn from(datum: &Datum) -> Datum {
-        datum.clone()
+        Datum::new(datum.object, &datum.path)
     }
 }
 

@@ -19,11 +19,16 @@ const MAX_DERIVED: usize = 1 << 16;
 pub(crate) struct Synonyms<'a> {
     classes: &'a Classes,
     members: &'a [Node],
+    number: Option<u32>,
 }
 
 impl<'a> Synonyms<'a> {
     pub(crate) fn len(self) -> usize {
         self.members.len()
+    }
+
+    pub(crate) fn contains(self, id: Id) -> bool {
+        self.number.is_some() && self.classes.number_of_id(id) == self.number
     }
 
     pub(crate) fn get(self, index: usize) -> Option<&'a Datum> {
@@ -38,7 +43,7 @@ impl<'a> Synonyms<'a> {
 impl Facts {
     /// Whether a synonym or an equation names `id` as a whole.
     pub(crate) fn is_compared(&self, id: Id) -> bool {
-        self.classes.find(&id.into()).is_some()
+        self.classes.number_of_id(id).is_some()
     }
 
     /// Whether a synonym or an equation names `id` or any of its elements.
@@ -53,8 +58,9 @@ impl Facts {
     }
 
     pub(crate) fn synonyms(&self, datum: impl Into<Datum>) -> Synonyms<'_> {
-        let members = self.classes.find(&datum.into()).map_or(&[][..], |node| &self.classes.class(node).members);
-        Synonyms { classes: &self.classes, members }
+        let (classes, node) = (&self.classes, self.classes.find(&datum.into()));
+        let members = node.map_or(&[][..], |node| &classes.class(node).members);
+        Synonyms { classes, members, number: node.and_then(|node| classes.number(node)) }
     }
 
     /// The ids that equal some other datum, oldest first.

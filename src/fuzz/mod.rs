@@ -84,7 +84,7 @@ pub(crate) fn run(
         capabilities: &options.capabilities,
     };
     let mut schedule = Schedule::draw(options, &random);
-    let mut fuzz = Fuzzer::new(input.clone(), random, donors, rules, limits);
+    let mut fuzz = Fuzzer::new(input.with_room(limits.steps), random, donors, rules, limits);
 
     while let Some(turn) = schedule.next(&fuzz.random).filter(|_| !fuzz.is_spent()) {
         let (mut successes, mut failures, steps_left) = (0, 0, fuzz.steps_left());

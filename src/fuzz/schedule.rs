@@ -1,5 +1,6 @@
 //! Which passes a seed uses, and in what order.
 
+use std::cell::OnceCell;
 use std::collections::VecDeque;
 
 use super::{Options, Strategy};
@@ -16,6 +17,8 @@ struct Entry {
     /// This seed's odds for it.
     weight: usize,
     backoff: u32,
+    /// The entry of each pass that it recommends, once that has been needed.
+    then: OnceCell<Vec<Option<usize>>>,
 }
 
 /// A pass, and how many of its attempts may succeed before the next is chosen.
@@ -50,7 +53,7 @@ impl Schedule {
             .map(|pass| {
                 let is_enabled = random.percent(if pass.is_staple { share.max(85) } else { share });
                 let weight = if is_enabled { pass.weight << MAX_BACKOFF << random.range(0..=2) } else { 0 };
-                Entry { pass, weight: weight as usize, backoff: 0 }
+                Entry { pass, weight: weight as usize, backoff: 0, then: OnceCell::new() }
             });
         let strategy = options.strategy.unwrap_or_default();
         Schedule { entries: entries.collect(), strategy, recommended: VecDeque::new(), round_left: 0, idle_turns: 0 }
@@ -95,9 +98,10 @@ impl Schedule {
         if !succeeded {
             return;
         }
-        for _ in 0..turn.pass.then.len().min(2) {
-            let name = random.pick(turn.pass.then);
-            let next = self.entries.iter().position(|entry| Some(entry.pass.name) == name && entry.weight > 0);
+        let find = |name: &&str| self.entries.iter().position(|entry| entry.pass.name == *name);
+        let then = self.entries[turn.entry].then.get_or_init(|| turn.pass.then.iter().map(find).collect());
+        for _ in 0..then.len().min(2) {
+            let next = random.pick(then).flatten().filter(|&next| self.entries[next].weight > 0);
             self.recommended.extend(next.filter(|next| !self.recommended.contains(next)));
         }
         self.recommended.drain(..self.recommended.len().saturating_sub(MAX_RECOMMENDED));

@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use super::grammar::Word;
 use super::module::Place;
 use super::{Block, Func, Id, Inst, Module, Op, opcodes};
 
@@ -10,7 +11,7 @@ pub(crate) type Blocks = SmallVec<[Block; 4]>;
 impl Module {
     /// The block with this label.
     pub(crate) fn block(&self, label: Id) -> Option<Block> {
-        self.def(label).filter(|&inst| self.op(inst) == Op::Label).and_then(|inst| self.block_of(inst))
+        self.block_of(self.def_by(Op::Label, label)?)
     }
 
     /// The block that holds `inst`, or that it labels.
@@ -135,8 +136,17 @@ impl Module {
 
     /// The terminator's targets in operand order. A block that is named twice comes twice.
     pub(crate) fn successors(&self, block: Block) -> impl Iterator<Item = Block> + Clone {
-        let branch = self.last_inst(block).filter(|&inst| opcodes::is_branch(self.op(inst)));
-        branch.into_iter().flat_map(|inst| self.id_operands(inst)).filter_map(|(_, id)| self.block(id))
+        let (targets, stride) = match self.last_inst(block).map(|inst| (self.op(inst), self.operands(inst))) {
+            Some((Op::Branch, target)) => (target, 1),
+            Some((Op::BranchConditional, words)) => (&words[1..3], 1),
+            // The default, and then a literal and a label for each case.
+            Some((Op::Switch, [_, targets @ ..])) => {
+                let classes = self.classes(self.terminator(block)).skip(2);
+                (targets, 1 + classes.take_while(|&class| class != Word::Id).count())
+            }
+            _ => (&[][..], 1),
+        };
+        targets.iter().step_by(stride).filter_map(|label| self.block(label.into()))
     }
 
     pub(crate) fn has_edge(&self, from: Block, to: Block) -> bool {

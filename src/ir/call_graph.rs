@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Func, Inst, Module, Op, Section};
+use super::{Func, HandleSet, Inst, Module, Op, Section};
 
 /// Keeps sums of copies far from overflow.
 const MAX_COPIES: u64 = 1 << 40;
@@ -48,6 +48,9 @@ impl Module {
 
     /// The size of `func` once its calls are inlined.
     pub(crate) fn inlined_func_size(&self, func: Func) -> u64 {
+        if self.callees(func).next().is_none() {
+            return self.func_size(func).into();
+        }
         let mut sizes = FxHashMap::<Func, u64>::default();
         for func in self.call_tree(func).into_iter().rev() {
             let callees = self.callees(func).filter_map(|callee| sizes.get(&callee).copied());
@@ -77,25 +80,11 @@ impl Module {
     }
 }
 
-/// A set of functions, a bit for each.
-#[derive(Default)]
-struct Seen(SmallVec<[u64; 8]>);
-
-impl Seen {
-    fn insert(&mut self, func: Func) -> bool {
-        let (word, bit) = (func.index() / 64, 1 << (func.index() % 64));
-        self.0.resize(self.0.len().max(word + 1), 0);
-        let old = self.0[word];
-        self.0[word] |= bit;
-        old & bit == 0
-    }
-}
-
 fn reverse_postorder<I: Iterator<Item = Func>>(
     roots: impl IntoIterator<Item = Func>,
     edges: impl Fn(Func) -> I,
 ) -> Vec<Func> {
-    let (mut seen, mut order, mut stack) = (Seen::default(), Vec::new(), SmallVec::<[_; 8]>::new());
+    let (mut seen, mut order, mut stack) = (HandleSet::default(), Vec::with_capacity(8), SmallVec::<[_; 8]>::new());
     for root in roots {
         if seen.insert(root) {
             stack.push((root, edges(root)));

@@ -6,7 +6,7 @@
 //! spaced widely, so the region's blocks can be renumbered around the rest's. Whenever one of these conditions fails,
 //! a larger region is taken, and at last the whole function.
 
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::blocks::Blocks;
 use super::constructs::Nesting;
@@ -29,9 +29,12 @@ pub(super) struct Flow {
     mark: u32,
 }
 
+/// Most regions have only a few blocks.
+type Short<T> = SmallVec<[T; 32]>;
+
 /// A region's blocks in reverse postorder, the root first.
 struct Region {
-    blocks: Vec<Block>,
+    blocks: Short<Block>,
     rest: Option<Block>,
 }
 
@@ -159,7 +162,7 @@ impl Module {
 
     /// The widest subtree that hangs off the paths from `root` to the anchors.
     fn choose_rest(&mut self, root: Block, anchors: &[Block]) -> Option<Block> {
-        let mut path = vec![root];
+        let mut path: Short<Block> = smallvec![root];
         self.flow_mut(root).mark = PENDING;
         for &anchor in anchors {
             let mut at = Some(anchor);
@@ -181,7 +184,7 @@ impl Module {
     }
 
     /// The blocks that `root` dominated and `rest` did not, and `rest`; or `None` if the rest branches to one of them.
-    fn old_region(&mut self, root: Block, rest: Option<Block>) -> Option<Vec<Block>> {
+    fn old_region(&mut self, root: Block, rest: Option<Block>) -> Option<Short<Block>> {
         let bounds = self.flow(root).interval.clone();
         let region = self.explore(root, rest, |module, block| bounds.contains(&module.flow(block).interval.start));
         let closed = rest.is_none_or(|rest| {
@@ -196,7 +199,7 @@ impl Module {
 
     /// Marks and lists what can be reached from `root` along the cached edges, within `inside` and not past `rest`.
     fn explore(&mut self, root: Block, rest: Option<Block>, inside: impl Fn(&Module, Block) -> bool) -> Region {
-        let mut blocks = Vec::new();
+        let mut blocks = Short::new();
         let mut stack: SmallVec<[(Block, usize); 16]> = SmallVec::from_elem((root, 0), 1);
         self.flow_mut(root).mark = PENDING;
         while let Some((block, next)) = stack.last_mut() {
@@ -246,9 +249,9 @@ impl Module {
     }
 
     /// The number of each block's immediate dominator, by Cooper, Harvey and Kennedy's iteration.
-    fn dominator_parents(&self, region: &Region) -> Vec<usize> {
+    fn dominator_parents(&self, region: &Region) -> Short<usize> {
         const UNSET: usize = usize::MAX;
-        let mut parents = vec![UNSET; region.blocks.len()];
+        let mut parents = Short::from_elem(UNSET, region.blocks.len());
         parents[0] = 0;
         let mut changed = true;
         while std::mem::take(&mut changed) {
@@ -270,12 +273,12 @@ impl Module {
     /// Spreads the ends of the region's intervals evenly between those of its root, around those of its rest.
     fn number_intervals(&mut self, region: &Region, parents: &[usize]) -> bool {
         let count = region.blocks.len();
-        let mut sizes = vec![1_u32; count];
+        let mut sizes = Short::from_elem(1_u32, count);
         for number in (1..count).rev() {
             sizes[parents[number]] += sizes[number];
         }
         // A walk of the tree enters block N at tick `enter[N]`, and leaves it `2 * sizes[N] - 1` ticks later.
-        let (mut enter, mut cursor) = (vec![0_u32; count], vec![1_u32; count]);
+        let (mut enter, mut cursor) = (Short::from_elem(0_u32, count), Short::from_elem(1_u32, count));
         for number in 1..count {
             enter[number] = cursor[parents[number]];
             cursor[parents[number]] += 2 * sizes[number];

@@ -12,7 +12,7 @@ impl Module {
 
     /// The bits of an integer or float OpConstant, zero-extended from its width.
     pub(crate) fn constant_bits(&self, id: Id) -> Option<u64> {
-        let inst = self.def(id).filter(|&inst| self.op(inst) == Op::Constant)?;
+        let inst = self.def_by(Op::Constant, id)?;
         let bits = match *self.operands(inst) {
             [low] => low.into(),
             [low, high] => u64::from(high) << 32 | u64::from(low),
@@ -24,11 +24,8 @@ impl Module {
 
     /// The bits of an integer OpConstant or OpConstantNull, zero-extended from its width.
     pub(crate) fn constant_int(&self, id: Id) -> Option<u64> {
-        match (self.value_type(id), self.def_op(id)?) {
-            (Type::Int { .. }, Op::ConstantNull) => Some(0),
-            (Type::Int { .. }, _) => self.constant_bits(id),
-            _ => None,
-        }
+        self.def_by(Op::TypeInt, self.type_of(id)?)?;
+        if self.def_op(id) == Some(Op::ConstantNull) { Some(0) } else { self.constant_bits(id) }
     }
 
     /// The value of an OpConstantTrue or OpConstantFalse.

@@ -1,8 +1,6 @@
 //! The structured constructs around a block.
 
-use rustc_hash::FxHashSet;
-
-use super::{Block, Module, Op};
+use super::{Block, HandleSet, Module, Op, opcodes};
 
 /// The most constructs that may contain a block.
 const MAX_NESTING: usize = 1023;
@@ -30,7 +28,7 @@ impl Module {
     /// Whether branches and the declarations of headers, taken together, lead from the entry to `block`. The rules of
     /// structured control flow bind exactly these blocks.
     pub(crate) fn is_structurally_reachable(&self, block: Block) -> bool {
-        let (mut pending, mut seen) = (vec![block], FxHashSet::default());
+        let (mut pending, mut seen) = (vec![block], HandleSet::default());
         while let Some(block) = pending.pop() {
             if self.is_reachable(block) {
                 return true;
@@ -42,7 +40,7 @@ impl Module {
 
     /// Whether `blocks` can go inside one more construct, within the limit that SPIR-V sets on nesting.
     pub(crate) fn can_nest_deeper(&self, blocks: &[Block]) -> bool {
-        let mut counted = FxHashSet::default();
+        let mut counted = HandleSet::default();
         let headers = blocks.iter().filter_map(|&block| self.nesting(block).construct);
         headers
             .filter(|&header| counted.insert(header))
@@ -78,9 +76,15 @@ impl Module {
     }
 
     fn nesting_source(&self, block: Block) -> Option<(Block, Step)> {
-        let merge = || self.header_of_merge(block).map(|header| (header, Step::Merge));
-        let own_loop = self.header_of_continue(block).filter(|&header| header != block);
-        own_loop.map(|header| (header, Step::Continue)).or_else(merge)
+        let mut merge = None;
+        for found in self.uses(self.label(block)).filter(|found| opcodes::is_merge(self.op(found.inst))) {
+            match (found.operand, self.block_of(found.inst)) {
+                (Some(1), Some(header)) if header != block => return Some((header, Step::Continue)),
+                (Some(0), Some(header)) => merge = merge.or(Some((header, Step::Merge))),
+                _ => {}
+            }
+        }
+        merge
     }
 
     /// The nesting one step on from `source`, whose own nesting is `outer`.
@@ -103,7 +107,7 @@ impl Module {
     fn unreachable_nesting(&self, block: Block) -> Nesting {
         // Each entry is a block, the step from it, and the index of the entry that the step leads to.
         let mut trail = vec![(block, Step::Enter, 0)];
-        let mut seen = FxHashSet::from_iter([block]);
+        let mut seen = HandleSet::from_iter([block]);
         let mut at = 0;
         while let Some(&(current, ..)) = trail.get(at) {
             if self.is_reachable(current) {

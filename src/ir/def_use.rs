@@ -71,18 +71,32 @@ impl Module {
         })
     }
 
-    /// The head of the list that the word at `slot` belongs in, if it may name an id.
-    fn head_for(&mut self, slot: usize) -> Option<&mut u32> {
-        let Slot { class, inst, .. } = self.slots[slot];
-        let id = Id(self.words[slot]);
-        let named = id.is_some() && (class == Word::Id || class == Word::Unknown && id.0 < super::MAX_BOUND);
-        let list = usize::from(named && is_note(self.op(inst)));
-        named.then(|| &mut self.ids.get_mut(id).uses.heads[list])
+    /// The id that the word at `slot` may name.
+    fn named_at(&self, slot: usize) -> Option<Id> {
+        let (class, id) = (self.slots[slot].class, Id(self.words[slot]));
+        (id.is_some() && (class == Word::Id || class == Word::Unknown && id.0 < super::MAX_BOUND)).then_some(id)
+    }
+
+    /// Which of an id's lists holds the words of `inst`.
+    fn list_for(&self, inst: Inst) -> usize {
+        usize::from(is_note(self.op(inst)))
+    }
+
+    pub(super) fn link_uses(&mut self, inst: Inst) {
+        let (list, range) = (self.list_for(inst), self.operand_range(inst));
+        for slot in range.start - 1..range.end {
+            self.link_into(list, slot);
+        }
     }
 
     pub(super) fn link_use(&mut self, slot: usize) {
-        let Some(head) = self.head_for(slot) else { return };
-        let next = std::mem::replace(head, slot as u32);
+        self.link_into(self.list_for(self.slots[slot].inst), slot);
+    }
+
+    #[inline(always)]
+    fn link_into(&mut self, list: usize, slot: usize) {
+        let Some(id) = self.named_at(slot) else { return };
+        let next = std::mem::replace(&mut self.ids.get_mut(id).uses.heads[list], slot as u32);
         (self.slots[slot].prev, self.slots[slot].next) = (END, next);
         if next != END {
             self.slots[next as usize].prev = slot as u32;
@@ -90,10 +104,11 @@ impl Module {
     }
 
     pub(super) fn unlink_use(&mut self, slot: usize) {
-        let Slot { prev, next, .. } = self.slots[slot];
-        let Some(head) = self.head_for(slot) else { return };
+        let Slot { inst, prev, next, .. } = self.slots[slot];
+        let Some(id) = self.named_at(slot) else { return };
         if prev == END {
-            *head = next;
+            let list = self.list_for(inst);
+            self.ids.get_mut(id).uses.heads[list] = next;
         } else {
             self.slots[prev as usize].next = next;
         }

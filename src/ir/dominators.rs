@@ -3,9 +3,7 @@
 //! An unreachable block dominates nothing and is dominated by nothing, itself included. In mid-edit the cached answers
 //! are those from before the edit, until [`Editor::refresh`](super::Editor::refresh).
 
-use rustc_hash::FxHashSet;
-
-use super::{Block, Func, Inst, Module};
+use super::{Block, HandleSet, Func, Inst, Module};
 
 impl Module {
     pub(crate) fn is_reachable(&self, block: Block) -> bool {
@@ -71,7 +69,7 @@ impl Module {
         exit: Block,
         allowed: impl Fn(Block) -> bool,
     ) -> Option<Vec<Block>> {
-        let (mut found, mut seen) = (vec![entry], FxHashSet::from_iter([entry]));
+        let (mut found, mut seen) = (vec![entry], HandleSet::from_iter([entry]));
         let mut next = 0;
         while let Some(&block) = found.get(next) {
             next += 1;
@@ -82,6 +80,6 @@ impl Module {
             }
         }
         found.sort_unstable_by_key(|&block| self.block_order(block));
-        seen.contains(&exit).then_some(found)
+        seen.contains(exit).then_some(found)
     }
 }

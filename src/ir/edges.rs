@@ -1,9 +1,8 @@
 //! What adding or removing one edge would do to dominance, and keeping phis in step with it.
 
-use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use super::{Block, Editor, Id, Inst, Module, NO_OPERANDS, Op, Use};
+use super::{Block, HandleSet, Editor, Id, Inst, Module, NO_OPERANDS, Op, Use};
 
 /// The most operand words that fit in an OpPhi.
 const MAX_PHI_WORDS: usize = 0xFFFF - 3;
@@ -33,7 +32,7 @@ impl Module {
     pub(crate) fn value_lost_by_edge(&self, from: Block, to: Block) -> Option<Id> {
         let bypassed: SmallVec<[Block; 8]> = self.bypassed(from, to).collect();
         // What `to` cannot reach without one of these blocks, it cannot reach without a later one either.
-        let mut cleared = FxHashSet::default();
+        let mut cleared = HandleSet::default();
         bypassed.into_iter().rev().find_map(|home| {
             self.results(home).find(|&id| {
                 let mut places = self.uses(id).filter_map(|found| self.use_block(found));
@@ -43,7 +42,7 @@ impl Module {
     }
 
     /// Whether a path from `start` reaches `goal` without passing `avoided`, which dominates both.
-    fn leads_around(&self, start: Block, avoided: Block, goal: Block, cleared: &mut FxHashSet<Block>) -> bool {
+    fn leads_around(&self, start: Block, avoided: Block, goal: Block, cleared: &mut HandleSet<Block>) -> bool {
         let mut pending = SmallVec::<[Block; 8]>::from_elem(goal, 1);
         while let Some(block) = pending.pop() {
             if self.dominates(start, block) {

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::cfg::Flow;
 use super::grammar::Word;
 use super::module::{BlockData, FuncData, Place};
-use super::{Block, Editor, Func, Id, Inst, Op, Pos};
+use super::{Block, Editor, Func, Id, Inst, Op, Pos, opcodes};
 
 /// Where a block goes in the layout.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -151,10 +151,16 @@ impl Editor<'_> {
 
     /// Moves `first` and all that follows it in its block to the end of `to`.
     pub(crate) fn move_tail(&mut self, first: Inst, to: Block) {
-        let mut at = Some(first);
+        let (mut at, is_near) = (Some(first), self.func_of(first) == Some(self.block_func(to)));
         while let Some(inst) = at {
             at = self.next(inst);
-            self.move_to(inst, Pos::End(to));
+            // Within one function, only control flow has anything to catch up on.
+            if is_near && !opcodes::is_branch(self.op(inst)) && !opcodes::is_merge(self.op(inst)) {
+                self.module.inst_layout.unlink(inst.0);
+                self.module.inst_layout.link(inst.0, self.module.blocks[to.index()].body, None);
+            } else {
+                self.move_to(inst, Pos::End(to));
+            }
         }
     }
 

@@ -5,15 +5,14 @@ use std::ops::Deref;
 use smallvec::SmallVec;
 
 use super::def_use::Slot;
-use super::grammar::{self, Word};
-use super::module::{InstData, Place};
+use super::grammar::{self, Classes, Word};
+use super::module::{Definition, InstData, Place};
 use super::{Block, Decoration, Func, Id, Inst, Module, Op, Section, Version, functions, opcodes};
 
 /// For an instruction that has none.
 pub(crate) const NO_OPERANDS: [u32; 0] = [];
 
 pub(super) type Words = SmallVec<[u32; 8]>;
-pub(super) type Classes = SmallVec<[Word; 16]>;
 
 /// Where an instruction goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,7 +38,7 @@ pub(crate) enum Pos {
 pub(crate) struct Editor<'a> {
     pub(super) module: &'a mut Module,
     /// Blocks whose edges or declarations may have changed, with the function that they were in.
-    pub(super) changed: Vec<(Func, Block)>,
+    pub(super) changed: SmallVec<[(Func, Block); 16]>,
     /// Functions whose control flow has to be analysed from scratch.
     pub(super) upset: Vec<Func>,
     /// Functions that gained or lost a call.
@@ -56,13 +55,15 @@ impl Deref for Editor<'_> {
 
 impl Drop for Editor<'_> {
     fn drop(&mut self) {
-        self.refresh();
+        if !(self.changed.is_empty() && self.upset.is_empty() && self.called.is_empty()) {
+            self.refresh();
+        }
     }
 }
 
 impl<'a> Editor<'a> {
     pub(crate) fn new(module: &'a mut Module) -> Editor<'a> {
-        Editor { module, changed: Vec::new(), upset: Vec::new(), called: Vec::new() }
+        Editor { module, changed: SmallVec::new(), upset: Vec::new(), called: Vec::new() }
     }
 
     /// Brings the analyses up to date. Every block must be whole by now.
@@ -199,11 +200,25 @@ impl<'a> Editor<'a> {
 
     fn set_word(&mut self, inst: Inst, offset: usize, word: u32) {
         let slot = self.insts[inst.index()].start as usize + offset;
-        self.leave(inst);
+        // No count, index or edge depends on the values that code works on.
+        let is_value = self.block_of(inst).is_some()
+            && match self.op(inst) {
+                Op::BranchConditional | Op::Switch => offset == 1,
+                Op::FunctionCall => offset > 1,
+                op => op != Op::Branch && !opcodes::is_merge(op),
+            };
+        if !is_value {
+            self.leave(inst);
+        }
         self.module.unlink_use(slot);
         self.module.words[slot] = word;
         self.module.link_use(slot);
-        self.enter(inst);
+        if offset == 0 {
+            self.redefine(inst);
+        }
+        if !is_value {
+            self.enter(inst);
+        }
     }
 
     pub(crate) fn set_operands(&mut self, inst: Inst, operands: impl IntoIterator<Item = impl Into<u32>>) {
@@ -228,6 +243,7 @@ impl<'a> Editor<'a> {
             (data.op, data.opcode) = (op, op as u16);
         }
         self.store_words(inst, ty, &operands, &classes);
+        self.redefine(inst);
         self.enter(inst);
     }
 
@@ -298,11 +314,8 @@ impl<'a> Editor<'a> {
     }
 
     fn classify(&self, op: Op, operands: &[u32]) -> Classes {
-        let mut classes = Classes::new();
-        let shape = grammar::lookup(op as u32)
-            .map(|entry| grammar::classify(entry, operands, &*self.module, |class, _| classes.push(class)));
-        debug_assert_eq!(shape, Some(Ok(())), "Op{op:?} {operands:?}");
-        classes.resize(operands.len(), Word::Unknown);
+        let (classes, shape) = grammar::classes(op as u32, operands, &*self.module);
+        debug_assert_eq!(shape, Ok(()), "Op{op:?} {operands:?}");
         classes
     }
 
@@ -310,11 +323,10 @@ impl<'a> Editor<'a> {
     pub(super) fn create(&mut self, opcode: u16, ty: Id, result: Id, operands: &[u32], classes: &[Word]) -> Inst {
         let inst = Inst(self.insts.len() as u32);
         let op = Op::from_u32(opcode.into()).unwrap_or(Op::Nop);
-        let start = self.words.len() as u32;
-        self.module.insts.push(InstData { op, opcode, len: 0, result, start, lines: 0, opaque: false });
+        self.module.insts.push(InstData { op, opcode, len: 0, result, start: 0, lines: 0, opaque: false });
         self.module.inst_layout.new_node();
         self.module.journal.push(inst);
-        self.store_words(inst, ty, operands, classes);
+        self.append_words(inst, ty, operands, classes);
         self.define(inst);
         inst
     }
@@ -332,8 +344,17 @@ impl<'a> Editor<'a> {
     fn define(&mut self, inst: Inst) {
         let id = self.result(inst);
         if id.is_some() {
-            self.module.ids.get_mut(id).def = Some(inst);
+            let op = self.op(inst);
+            let value_type = if op == Op::Function { Id::NONE } else { self.result_type(inst) };
+            self.module.ids.get_mut(id).def = Some(Definition { inst, op, value_type });
             self.reserve(id);
+        }
+    }
+
+    /// Follows a change to the opcode or the type of `inst`.
+    fn redefine(&mut self, inst: Inst) {
+        if self.def(self.result(inst)) == Some(inst) {
+            self.define(inst);
         }
     }
 
@@ -344,23 +365,38 @@ impl<'a> Editor<'a> {
         }
     }
 
+    /// Gives new words to an instruction whose old ones have been dropped.
     fn store_words(&mut self, inst: Inst, ty: Id, operands: &[u32], classes: &[Word]) {
-        let module = &mut *self.module;
-        let data = &mut module.insts[inst.index()];
-        let (mut start, room) = (data.start as usize, usize::from(data.len));
-        // An instruction that has grown moves to the end of the pool, unless it is there already.
-        if start + room + 1 >= module.words.len() || operands.len() > room {
-            start = if start + room + 1 >= module.words.len() { start } else { module.words.len() };
-            module.words.resize(start + 1 + operands.len(), 0);
-            module.slots.resize(start + 1 + operands.len(), Slot::new(inst, Word::Id));
+        let old = self.operand_range(inst);
+        if old.end == self.words.len() {
+            self.module.words.truncate(old.start - 1);
+            self.module.slots.truncate(old.start - 1);
         }
-        (data.start, data.len) = (start as u32, operands.len() as u16);
-        data.opaque = data.opcode != data.op as u16 || classes.contains(&Word::Unknown);
+        // An instruction that has grown moves to the end of the pool.
+        if old.end >= self.words.len() || operands.len() > old.len() {
+            return self.append_words(inst, ty, operands, classes);
+        }
         let words = std::iter::once((&ty.0, &Word::Id)).chain(operands.iter().zip(classes));
-        for (slot, (&word, &class)) in (start..).zip(words) {
-            (module.words[slot], module.slots[slot]) = (word, Slot::new(inst, class));
-            module.link_use(slot);
+        for (slot, (&word, &class)) in (old.start - 1..).zip(words) {
+            (self.module.words[slot], self.module.slots[slot]) = (word, Slot::new(inst, class));
         }
+        self.claim_words(inst, old.start - 1, classes);
+    }
+
+    fn append_words(&mut self, inst: Inst, ty: Id, operands: &[u32], classes: &[Word]) {
+        let (start, module) = (self.words.len(), &mut *self.module);
+        module.words.push(ty.0);
+        module.words.extend(operands.iter().copied());
+        module.slots.push(Slot::new(inst, Word::Id));
+        module.slots.extend(classes.iter().map(|&class| Slot::new(inst, class)));
+        self.claim_words(inst, start, classes);
+    }
+
+    fn claim_words(&mut self, inst: Inst, start: usize, classes: &[Word]) {
+        let data = &mut self.module.insts[inst.index()];
+        (data.start, data.len) = (start as u32, classes.len() as u16);
+        data.opaque = data.opcode != data.op as u16 || classes.contains(&Word::Unknown);
+        self.module.link_uses(inst);
     }
 
     fn drop_words(&mut self, inst: Inst) {

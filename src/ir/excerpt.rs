@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::grammar::Classes;
 use super::{BlockPos, Editor, Func, Id, Inst, MAX_BOUND, Module, Op, Pos, ReadError, Section};
 
 impl Module {
@@ -53,8 +54,10 @@ impl Editor<'_> {
     /// Adds `func` of an [`excerpt`](Module::excerpt) of this module, last and under the same ids.
     pub(crate) fn adopt(&mut self, excerpt: &Module, func: Func) -> Func {
         let copy = |editor: &mut Editor, at: Pos, inst: Inst| {
-            let operands = excerpt.operands(inst).iter().copied();
-            editor.insert(at, excerpt.op(inst), excerpt.result_type(inst), excerpt.result(inst), operands);
+            let (opcode, classes) = (excerpt.opcode(inst) as u16, excerpt.classes(inst).collect::<Classes>());
+            let made =
+                editor.create(opcode, excerpt.result_type(inst), excerpt.result(inst), excerpt.operands(inst), &classes);
+            editor.link(made, at);
         };
         let header = excerpt.func_inst(func);
         let (control, ty) = (excerpt.operand(header, 0).0, excerpt.operand(header, 1));

@@ -26,7 +26,7 @@ impl Module {
 
     /// The function with this result id.
     pub(crate) fn func(&self, id: Id) -> Option<Func> {
-        self.def(id).filter(|&inst| self.op(inst) == Op::Function).and_then(|inst| self.func_of(inst))
+        self.func_of(self.def_by(Op::Function, id)?)
     }
 
     /// The function that an OpFunction, a parameter, a label or an instruction of a block belongs to.

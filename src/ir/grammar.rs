@@ -1,10 +1,14 @@
 //! Tells ids from literals in an instruction's words, by the SPIR-V grammar.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use rspirv::grammar::{self as tables, Instruction, LogicalOperand, OperandKind, OperandQuantifier};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 use spirv::{MemoryAccess, Op};
+
+use super::opcodes::FIRST_EXTENSION;
 
 /// What one word of an instruction is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,11 +59,58 @@ pub(crate) trait Surroundings {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Misshapen;
 
-static BY_OPCODE: LazyLock<FxHashMap<u32, &'static Instruction<'static>>> =
+pub(super) type Classes = SmallVec<[Word; 16]>;
+
+/// An instruction of the core grammar, and the numbers of operand words with which all of them are ids.
+type CoreEntry = (&'static Instruction<'static>, Range<usize>);
+
+/// By opcode. Most runs meet no other instruction, and starting is a large part of a short one.
+static CORE: LazyLock<Vec<Option<CoreEntry>>> = LazyLock::new(|| {
+    let mut table = Vec::new();
+    for entry in tables::INSTRUCTION_TABLE.iter().take_while(|entry| (entry.opcode as u32) < FIRST_EXTENSION) {
+        table.resize(table.len().max(entry.opcode as usize + 1), None);
+        table[entry.opcode as usize] = Some((entry, lengths_of_ids(entry)));
+    }
+    table
+});
+
+static EXTENSIONS: LazyLock<FxHashMap<u32, &'static Instruction<'static>>> =
     LazyLock::new(|| tables::INSTRUCTION_TABLE.iter().map(|entry| (entry.opcode as u32, entry)).collect());
 
+fn lengths_of_ids(entry: &Instruction) -> Range<usize> {
+    use OperandKind as K;
+    let mut count = 0;
+    for operand in entry.operands {
+        match (operand.kind, &operand.quantifier) {
+            (K::IdResultType | K::IdResult, _) => {}
+            (K::IdRef | K::IdScope | K::IdMemorySemantics, OperandQuantifier::One) => count += 1,
+            (_, OperandQuantifier::One) => return 0..0,
+            (K::IdRef, OperandQuantifier::ZeroOrMore) => return count..usize::MAX,
+            _ => break,
+        }
+    }
+    count..count + 1
+}
+
 pub(crate) fn lookup(opcode: u32) -> Option<&'static Instruction<'static>> {
-    BY_OPCODE.get(&opcode).copied()
+    match CORE.get(opcode as usize) {
+        Some(entry) => entry.as_ref().map(|(entry, _)| *entry),
+        None => EXTENSIONS.get(&opcode).copied(),
+    }
+}
+
+/// The class of each operand word. Those that the grammar does not account for are unknown.
+pub(super) fn classes(opcode: u32, operands: &[u32], around: &impl Surroundings) -> (Classes, Result<(), Misshapen>) {
+    if let Some(Some((_, lengths))) = CORE.get(opcode as usize)
+        && lengths.contains(&operands.len())
+        && operands.len() <= 16
+    {
+        return (Classes::from_buf_and_len([Word::Id; 16], operands.len()), Ok(()));
+    }
+    let mut classes = Classes::new();
+    let shape = lookup(opcode).map_or(Ok(()), |entry| classify(entry, operands, around, |class, _| classes.push(class)));
+    classes.resize(operands.len(), Word::Unknown);
+    (classes, shape)
 }
 
 /// Whether the instruction has a result type, and whether it has a result id.
@@ -209,4 +260,23 @@ pub(crate) fn spell(text: &str) -> Vec<u32> {
     let mut bytes = text.as_bytes().to_vec();
     bytes.resize((bytes.len() + 1).next_multiple_of(4), 0);
     bytes.as_chunks().0.iter().map(|&chunk| u32::from_le_bytes(chunk)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_instruction_is_found_and_the_short_cut_agrees_with_the_grammar() {
+        let module = crate::testing::Case::new("").cx.into_module();
+        for entry in tables::INSTRUCTION_TABLE.iter() {
+            assert_eq!(lookup(entry.opcode as u32).map(|found| found.opcode), Some(entry.opcode));
+            for length in 0..8 {
+                let (operands, mut walked) = (vec![1; length], Classes::new());
+                let shape = classify(entry, &operands, &module, |class, _| walked.push(class));
+                walked.resize(length, Word::Unknown);
+                assert_eq!(classes(entry.opcode as u32, &operands, &module), (walked, shape), "{}", entry.opname);
+            }
+        }
+    }
 }

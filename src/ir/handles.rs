@@ -1,6 +1,9 @@
 //! Typed 32-bit names for the parts of a module.
 
 use std::fmt;
+use std::marker::PhantomData;
+
+use smallvec::SmallVec;
 
 /// A SPIR-V result id.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -39,6 +42,10 @@ impl fmt::Display for Id {
     }
 }
 
+pub(crate) trait Handle: Copy {
+    fn number(self) -> usize;
+}
+
 macro_rules! handles {
     ($($(#[$doc:meta])* $name:ident),*) => {$(
         $(#[$doc])*
@@ -51,6 +58,12 @@ macro_rules! handles {
                 self.0 as usize
             }
         }
+
+        impl Handle for $name {
+            fn number(self) -> usize {
+                self.index()
+            }
+        }
     )*};
 }
 
@@ -61,4 +74,45 @@ handles! {
     Block,
     /// A function.
     Func
+}
+
+/// A set of blocks or of functions, a bit for each.
+#[derive(Clone)]
+pub(crate) struct HandleSet<H>(SmallVec<[u64; 16]>, PhantomData<H>);
+
+impl<H> Default for HandleSet<H> {
+    fn default() -> Self {
+        HandleSet(SmallVec::from_buf([0; 16]), PhantomData)
+    }
+}
+
+impl<H: Handle> HandleSet<H> {
+    pub(crate) fn contains(&self, handle: H) -> bool {
+        self.0.get(handle.number() / 64).is_some_and(|word| word >> (handle.number() % 64) & 1 == 1)
+    }
+
+    /// Says whether `handle` is new.
+    pub(crate) fn insert(&mut self, handle: H) -> bool {
+        let (index, bit) = (handle.number() / 64, 1 << (handle.number() % 64));
+        if index >= self.0.len() {
+            self.0.insert_from_slice(self.0.len(), &vec![0; index + 1 - self.0.len()]);
+        }
+        let word = &mut self.0[index];
+        std::mem::replace(word, *word | bit) & bit == 0
+    }
+}
+
+impl<H: Handle> FromIterator<H> for HandleSet<H> {
+    fn from_iter<I: IntoIterator<Item = H>>(handles: I) -> Self {
+        let mut set = HandleSet::default();
+        handles.into_iter().for_each(|handle| _ = set.insert(handle));
+        set
+    }
+}
+
+/// A copy of an arena that can take `more` entries.
+pub(super) fn with_room<T: Clone>(arena: &[T], more: usize) -> Vec<T> {
+    let mut copy = Vec::with_capacity(arena.len() + more);
+    copy.extend_from_slice(arena);
+    copy
 }

@@ -1,5 +1,7 @@
 //! Order, kept apart from content: doubly linked lists whose members can be compared in constant time.
 
+use super::handles::with_room;
+
 const NIL: u32 = u32::MAX;
 /// The distance between the keys of neighbours in a freshly numbered list.
 const STRIDE: u64 = 1 << 36;
@@ -34,6 +36,10 @@ pub(super) struct Layout<Owner> {
 impl<Owner: Copy> Layout<Owner> {
     pub(super) fn with_capacity(nodes: usize) -> Self {
         Layout { nodes: Vec::with_capacity(nodes), lists: Vec::new() }
+    }
+
+    pub(super) fn with_room(&self, nodes: usize) -> Self {
+        Layout { nodes: with_room(&self.nodes, nodes), lists: with_room(&self.lists, nodes / 4) }
     }
 
     pub(super) fn new_node(&mut self) {

@@ -41,7 +41,7 @@ mod audit;
 pub(crate) use def_use::Use;
 pub(crate) use edit_blocks::BlockPos;
 pub(crate) use editor::{Editor, NO_OPERANDS, Pos};
-pub(crate) use handles::{Block, Func, Id, Inst};
+pub(crate) use handles::{Block, Func, HandleSet, Id, Inst};
 pub(crate) use id_map::IdMap;
 pub(crate) use module::{MAX_BOUND, Module, Section, Version};
 pub(crate) use preamble::EntryPoint;

@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 use super::cfg::Flow;
 use super::def_use::{Slot, Uses};
 use super::grammar::Word;
+use super::handles::with_room;
 use super::layout::Layout;
 use super::preamble::Preamble;
 use super::types::Summary;
@@ -94,9 +95,18 @@ pub(super) struct FuncData {
     pub unreachable: Vec<Block>,
 }
 
+/// An id's instruction, with copies of the two things that are most often asked of it.
+#[derive(Clone, Copy)]
+pub(super) struct Definition {
+    pub inst: Inst,
+    pub op: Op,
+    /// [`Id::NONE`] unless the id is a value.
+    pub value_type: Id,
+}
+
 #[derive(Clone, Copy, Default)]
 pub(super) struct IdData {
-    pub def: Option<Inst>,
+    pub def: Option<Definition>,
     pub uses: Uses,
     pub summary: Summary,
 }
@@ -158,6 +168,26 @@ impl Module {
             inlined_size: 0,
             controls: (0, 0),
             journal: Vec::with_capacity(insts),
+        }
+    }
+
+    /// A copy with room for about `instructions` more, which spares its arenas from moving as they grow.
+    pub(crate) fn with_room(&self, instructions: usize) -> Module {
+        let (words, blocks) = (5 * instructions, instructions / 4);
+        Module {
+            insts: with_room(&self.insts, instructions),
+            words: with_room(&self.words, words),
+            slots: with_room(&self.slots, words),
+            ids: self.ids.with_room(instructions),
+            inst_layout: self.inst_layout.with_room(instructions),
+            blocks: with_room(&self.blocks, blocks),
+            block_layout: self.block_layout.with_room(blocks),
+            funcs: self.funcs.clone(),
+            func_order: self.func_order.clone(),
+            declarations: self.declarations.clone(),
+            preamble: self.preamble.clone(),
+            journal: with_room(&self.journal, instructions),
+            ..*self
         }
     }
 
@@ -252,18 +282,22 @@ impl Module {
 
     /// The instruction that defines `id`.
     pub(crate) fn def(&self, id: Id) -> Option<Inst> {
-        self.ids.get(id).def
+        self.ids.get(id).def.map(|def| def.inst)
     }
 
     /// The opcode that defines `id`.
     pub(crate) fn def_op(&self, id: Id) -> Option<Op> {
-        self.def(id).map(|inst| self.op(inst))
+        self.ids.get(id).def.map(|def| def.op)
+    }
+
+    /// The instruction that defines `id`, if it has the opcode `op`.
+    pub(super) fn def_by(&self, op: Op, id: Id) -> Option<Inst> {
+        self.ids.get(id).def.filter(|def| def.op == op).map(|def| def.inst)
     }
 
     /// The type of the value `id`. Types, labels, functions and undefined ids are not values.
     pub(crate) fn type_of(&self, id: Id) -> Option<Id> {
-        let inst = self.def(id).filter(|&inst| self.op(inst) != Op::Function)?;
-        Some(self.result_type(inst)).filter(|ty| ty.is_some())
+        Some(self.ids.get(id).def?.value_type).filter(|ty| ty.is_some())
     }
 
     /// The next instruction of the same block, parameter list or section.

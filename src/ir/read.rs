@@ -1,7 +1,6 @@
 //! Builds a module from its binary form.
 
-use super::editor::Classes;
-use super::grammar::{self, ExtSet, Word};
+use super::grammar::{self, ExtSet};
 use super::module::Place;
 use super::{Block, BlockPos, Editor, Func, Id, Inst, MAX_BOUND, Module, Op, Pos, Section, opcodes};
 
@@ -135,11 +134,8 @@ impl Reader<'_> {
         if self.editor.def(result).is_some() {
             return Err("defines an id for the second time");
         }
-        let mut classes = Classes::new();
-        if let Some(entry) = entry {
-            grammar::classify(entry, operands, &*self.editor, |class, _| classes.push(class)).map_err(|_| MISSHAPEN)?;
-        }
-        classes.resize(operands.len(), Word::Unknown);
+        let (classes, shape) = grammar::classes(opcode.into(), operands, &*self.editor);
+        shape.map_err(|_| MISSHAPEN)?;
         Ok(self.editor.create(opcode, ty, result, operands, &classes))
     }
 

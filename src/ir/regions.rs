@@ -1,9 +1,8 @@
 //! Single-entry, single-exit regions of a function: finding them, what flows in and out, and copying blocks.
 
-use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use super::{Block, BlockPos, Editor, Id, Inst, Module, Op, Pos};
+use super::{Block, HandleSet, BlockPos, Editor, Id, Inst, Module, Op, Pos};
 
 /// Reachable blocks that are entered only at `entry` and left only at the end of `exit`, and that hold whole
 /// constructs. Only `exit` may be a header whose construct is outside. An unreachable block may branch into a region.
@@ -12,7 +11,7 @@ pub(crate) struct Region {
     pub exit: Block,
     /// In layout order.
     pub blocks: Vec<Block>,
-    members: FxHashSet<Block>,
+    members: HandleSet<Block>,
 }
 
 impl Region {
@@ -43,7 +42,7 @@ impl Region {
     }
 
     pub(crate) fn contains(&self, block: Block) -> bool {
-        self.members.contains(&block)
+        self.members.contains(block)
     }
 
     /// Whether `inst` is in one of the blocks.

@@ -79,6 +79,8 @@ pub(super) struct Summary {
     /// 0 if the id is not a type.
     depth: u16,
     scalars: u32,
+    /// 0 unless it is a composite of known size.
+    elements: u32,
 }
 
 fn declaration_key(op: Op, ty: Id, operands: &[u32]) -> u64 {
@@ -87,6 +89,7 @@ fn declaration_key(op: Op, ty: Id, operands: &[u32]) -> u64 {
 
 impl Module {
     /// What the type `id` is.
+    #[inline]
     pub(crate) fn ty(&self, id: Id) -> Type<'_> {
         let Some(inst) = self.def(id) else { return Type::Absent };
         match (self.op(inst), self.operands(inst)) {
@@ -121,16 +124,14 @@ impl Module {
 
     /// The storage class and pointee type of the pointer *value* `id`.
     pub(crate) fn pointer(&self, id: Id) -> Option<(StorageClass, Id)> {
-        match self.value_type(id) {
-            Type::Pointer { class, pointee } => Some((class, pointee)),
-            _ => None,
-        }
+        let &[class, pointee] = self.operands(self.def_by(Op::TypePointer, self.type_of(id)?)?) else { return None };
+        Some((StorageClass::from_u32(class)?, Id(pointee)))
     }
 
     /// A vector type's component type and count; for any other type, itself and 1.
     pub(crate) fn lanes(&self, ty: Id) -> (Id, u32) {
-        match self.ty(ty) {
-            Type::Vector { component, count } => (component, count),
+        match self.def_by(Op::TypeVector, ty).map(|inst| self.operands(inst)) {
+            Some(&[component, count]) => (Id(component), count),
             _ => (ty, 1),
         }
     }
@@ -142,17 +143,12 @@ impl Module {
 
     /// How many elements the composite type `ty` has, if that is known.
     pub(crate) fn element_count(&self, ty: Id) -> Option<u32> {
-        match self.ty(ty) {
-            Type::Vector { count, .. } | Type::Matrix { count, .. } => Some(count),
-            Type::Array { length, .. } => length,
-            Type::Struct { members } => Some(members.len() as u32),
-            _ => None,
-        }
+        Some(self.ids.get(ty).summary.elements).filter(|&count| count > 0 || self.def_op(ty) == Some(Op::TypeStruct))
     }
 
     /// The type of element number `index` of `ty`, if that is known to exist.
     pub(crate) fn element_type(&self, ty: Id, index: u32) -> Option<Id> {
-        let inst = self.def(ty).filter(|_| self.element_count(ty).is_some_and(|count| index < count))?;
+        let inst = self.def(ty).filter(|_| index < self.ids.get(ty).summary.elements)?;
         Some(self.operand(inst, if self.op(inst) == Op::TypeStruct { index as usize } else { 0 }))
     }
 
@@ -207,7 +203,7 @@ impl Module {
         group
             .iter()
             .filter(move |&&inst| {
-                self.op(inst) == op && self.result_type(inst) == ty && self.operands(inst) == operands
+                self.op(inst) == op && self.result_type(inst) == ty && self.operands(inst).iter().eq(operands)
             })
             .map(|&inst| self.result(inst))
     }
@@ -262,7 +258,7 @@ impl Module {
     }
 
     fn summarize(&self, id: Id) -> Summary {
-        let leaf = |holds| Summary { holds, depth: 1, scalars: 1 };
+        let leaf = |holds| Summary { holds, depth: 1, scalars: 1, elements: 0 };
         let narrow = |capability| if self.has_capability(capability) { Holds::empty() } else { Holds::STORAGE_ONLY };
         let repeat = |element: Id, count: u32, holds: Holds| {
             // Only a pointer may be named before it is declared.
@@ -271,6 +267,7 @@ impl Module {
                 holds: inner.holds | holds,
                 depth: inner.depth.saturating_add(1),
                 scalars: inner.scalars.saturating_mul(count),
+                elements: if holds.is_empty() { count } else { 0 },
             }
         };
         let mut summary = match self.ty(id) {
@@ -290,6 +287,7 @@ impl Module {
                     holds: all.holds | member.holds,
                     depth: all.depth.max(member.depth),
                     scalars: all.scalars.saturating_add(member.scalars),
+                    elements: all.elements + 1,
                 },
             ),
             Type::Pointer { .. } => leaf(Holds::POINTER),

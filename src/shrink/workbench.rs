@@ -77,7 +77,7 @@ impl<'a> Workbench<'a> {
 
     /// A copy of the input, ready for `items`.
     pub(super) fn start(&self, items: &[Item]) -> Context {
-        let mut cx = self.input.clone();
+        let mut cx = self.input.with_room(items.len());
         cx.start_overflow_ids(self.first_overflow_id(items));
         cx
     }

@@ -43,6 +43,13 @@ impl Context {
         Context { module, facts: Facts::default(), next_overflow: None }
     }
 
+    /// A copy that is ready for about this many steps.
+    pub(crate) fn with_room(&self, steps: usize) -> Context {
+        const INSTRUCTIONS_PER_STEP: usize = 5;
+        let module = self.module.with_room(steps.min(20_000) * INSTRUCTIONS_PER_STEP);
+        Context { module, facts: self.facts.clone(), next_overflow: self.next_overflow }
+    }
+
     pub(crate) fn module(&self) -> &Module {
         &self.module
     }

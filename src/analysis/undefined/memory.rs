@@ -1,10 +1,9 @@
 //! The goals about memory. What is read is defined if all that is ever written there is, and something has been.
 
-use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::{Goal, Search, arguments, require};
-use crate::ir::{Id, Inst, Module, Op, StorageClass, opcodes};
+use crate::ir::{HandleSet, Id, Inst, Module, Op, StorageClass, opcodes};
 
 /// Indices into a pointee.
 pub(super) type Path = SmallVec<[u32; 4]>;
@@ -160,7 +159,7 @@ impl Search<'_> {
         if storing.is_empty() {
             return Some(false);
         }
-        let (mut blocks, mut seen) = (vec![m.block_of(at)?], FxHashSet::default());
+        let (mut blocks, mut seen) = (vec![m.block_of(at)?], HandleSet::default());
         while let Some(block) = blocks.pop() {
             self.spend()?;
             if m.idom(block).is_none() {

@@ -11,7 +11,6 @@ mod operations;
 #[cfg(test)]
 mod tests;
 
-use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use crate::ir::{Decoration, Func, Id, Inst, Module, Op};
@@ -33,7 +32,7 @@ pub(crate) fn is_pointee_defined(m: &Module, pointer: Id, at: Inst) -> bool {
     Search::new(m).prove(|search| search.contents(pointer, &[], at))
 }
 
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq)]
 enum Goal {
     Value(Id),
     /// Whatever is written to this part of the pointee, through the pointer or one derived from it, is defined.
@@ -48,7 +47,9 @@ enum Goal {
 struct Search<'a> {
     m: &'a Module,
     budget: usize,
-    seen: FxHashSet<Goal>,
+    /// The goals raised so far. The budget keeps these lists short.
+    seen_values: SmallVec<[Id; 32]>,
+    seen_others: SmallVec<[Goal; 16]>,
     pending: SmallVec<[Goal; 16]>,
     /// Stores that have filled a part of a root for one load, and may well do so for the next.
     fillers: SmallVec<[(Id, Path, Inst); 4]>,
@@ -63,7 +64,8 @@ impl<'a> Search<'a> {
         Search {
             m,
             budget: BUDGET,
-            seen: FxHashSet::with_capacity_and_hasher(48, Default::default()),
+            seen_values: SmallVec::new(),
+            seen_others: SmallVec::new(),
             pending: SmallVec::new(),
             fillers: SmallVec::new(),
         }
@@ -91,9 +93,17 @@ impl<'a> Search<'a> {
     }
 
     fn raise(&mut self, goal: Goal) -> Option<()> {
-        if !matches!(goal, Goal::Value(id) if self.m.def_op(id) == Some(Op::Constant)) && self.seen.insert(goal.clone())
-        {
-            self.pending.push(goal);
+        match goal {
+            Goal::Value(id) if self.m.def_op(id) == Some(Op::Constant) || self.seen_values.contains(&id) => {}
+            Goal::Value(id) => {
+                self.seen_values.push(id);
+                self.pending.push(goal);
+            }
+            _ if self.seen_others.contains(&goal) => {}
+            _ => {
+                self.seen_others.push(goal.clone());
+                self.pending.push(goal);
+            }
         }
         self.spend()
     }

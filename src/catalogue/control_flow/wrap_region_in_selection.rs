@@ -15,8 +15,6 @@
 //! {wrap_region_in_selection: {region_entry_block_id: %entry, region_exit_block_id: %exit, branch_condition: true}}
 //! ```
 
-use rustc_hash::FxHashSet;
-
 use super::rules::{equal_targets, guard, make_selection, nestable, plain_branch_target};
 use super::sampling::{pick_exit, split_at_start};
 use crate::catalogue::prelude::*;
@@ -38,7 +36,7 @@ fn construct(module: &Module, header: Block, merge: Block) -> Option<Vec<Block>>
         own_loop.and_then(|outer| module.merge_block(outer)),
         own_loop.and_then(|outer| module.continue_target(outer)),
     ];
-    let (mut blocks, mut members, mut next) = (vec![header], FxHashSet::from_iter([header]), 0);
+    let (mut blocks, mut members, mut next) = (vec![header], HandleSet::from_iter([header]), 0);
     while let Some(&block) = blocks.get(next) {
         next += 1;
         let is_enclosed = module.dominates(header, block) && !module.dominates(merge, block);
@@ -50,7 +48,7 @@ fn construct(module: &Module, header: Block, merge: Block) -> Option<Vec<Block>>
         let mut sources = module.incoming(block).chain(module.declarers(block));
         sources.all(|from| {
             let is_own_back_edge = block == merge && (from == merge || module.back_edge_block(merge) == Some(from));
-            members.contains(&from) || is_own_back_edge || !module.is_structurally_reachable(from)
+            members.contains(from) || is_own_back_edge || !module.is_structurally_reachable(from)
         })
     };
     blocks[1..].iter().copied().chain([merge]).all(is_entered_from_inside).then_some(blocks)

@@ -71,6 +71,8 @@ pub(crate) struct Fuzzer<'a> {
     max_steps: usize,
     max_size: u64,
     max_inlined_size: u64,
+    /// The instructions that may still be added: as they stand, and once inlined.
+    room: (u64, u64),
     stride: u64,
     /// What steps that are not small may still add, once inlined.
     large_room: u64,
@@ -100,6 +102,7 @@ impl<'a> Fuzzer<'a> {
             max_steps: limits.steps,
             max_size: module.size() as u64 + limits.instructions,
             max_inlined_size: module.inlined_size().saturating_add(limits.inlined),
+            room: (limits.instructions, limits.inlined),
             stride: limits.stride,
             large_room: limits.stride * STRIDES_PER_THOUSAND * limits.steps.max(1000) as u64 / 1000,
             steps: Vec::with_capacity(limits.steps.min(4096)),
@@ -134,22 +137,22 @@ impl<'a> Fuzzer<'a> {
 
     /// Whether the run has no room for another small step.
     pub(crate) fn is_spent(&self) -> bool {
-        let (room, inlined_room) = self.room();
+        let (room, inlined_room) = self.room;
         self.steps_left() == 0 || room.min(inlined_room) < SMALL_STEP.min(self.steps_left() as u64 * 4)
     }
 
-    fn room(&self) -> (u64, u64) {
+    fn measure_room(&mut self) {
         let module = self.module();
-        (
+        self.room = (
             self.max_size.saturating_sub(module.size() as u64),
             self.max_inlined_size.saturating_sub(module.inlined_size()),
-        )
+        );
     }
 
     /// Whether one step may add `instructions` to `func`, or to a new function. No step gets more than a part of
     /// what is left, so that one cannot end the run.
     pub(super) fn afford(&self, func: Option<Func>, instructions: usize) -> Option<()> {
-        let (room, inlined_room) = self.room();
+        let (room, inlined_room) = self.room;
         let (instructions, copies) = (instructions as u64, func.map_or(1, |func| self.module().copies(func)));
         let inlined = instructions.saturating_mul(copies);
         let is_modest = instructions <= SMALL_STEP || instructions <= self.stride && inlined <= self.large_room;
@@ -160,7 +163,7 @@ impl<'a> Fuzzer<'a> {
     pub(super) fn afford_call(&self, caller: Func, inlined_size: u64) -> Option<()> {
         let inlined = inlined_size.saturating_mul(self.module().copies(caller));
         let most = (STRIDES_PER_CALL * self.stride).min(self.large_room).max(SMALL_STEP);
-        (inlined <= most.min(self.room().1 / 4)).then_some(())
+        (inlined <= most.min(self.room.1 / 4)).then_some(())
     }
 
     /// The most instructions that one step may add in this run.
@@ -171,7 +174,7 @@ impl<'a> Fuzzer<'a> {
     /// Whether a small step may be made in `func`.
     fn may_edit(&self, func: Func) -> bool {
         let module = self.module();
-        !module.has_opaque_code(func) && (module.copies(func) - 1) * SMALL_STEP <= self.room().1
+        !module.has_opaque_code(func) && (module.copies(func) - 1) * SMALL_STEP <= self.room.1
     }
 
     /// An id that no recorded step names.
@@ -185,7 +188,7 @@ impl<'a> Fuzzer<'a> {
 
     /// Checks, applies and records a step. `None` if it is rejected, has a hazard, or is over the run's limit.
     pub(super) fn commit<T: Transformation + Into<proto::Transformation>>(&mut self, step: T) -> Option<()> {
-        if self.steps_left() == 0 || self.room().0 == 0 {
+        if self.steps_left() == 0 || self.room.0 == 0 {
             return None;
         }
         let (plan, before) = (step.check(&self.cx).ok()?, self.module().inlined_size());
@@ -193,11 +196,17 @@ impl<'a> Fuzzer<'a> {
             Err(hazard) if !self.rules.lift(hazard) => return None,
             _ => step.apply(plan, &mut self.cx.edit()),
         }
+        self.steps.push(step.into());
+        self.account(before);
+        Some(())
+    }
+
+    /// Takes in a step that has been applied to a module of that inlined size.
+    fn account(&mut self, before: u64) {
         let growth = self.module().inlined_size().saturating_sub(before);
         self.large_room = self.large_room.saturating_sub(if growth > 2 * SMALL_STEP { growth } else { 0 });
-        self.steps.push(step.into());
+        self.measure_room();
         self.unspent_id = self.next_id.get();
         self.index.catch_up(self.cx.module());
-        Some(())
     }
 }

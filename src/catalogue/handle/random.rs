@@ -49,8 +49,9 @@ impl Random {
 
     /// The first of at most `tries` items that `wanted` accepts, going round from a random one.
     pub(crate) fn find<T: Copy>(&self, items: &[T], tries: usize, mut wanted: impl FnMut(T) -> bool) -> Option<T> {
-        let (before, after) = items.split_at(self.below(items.len()));
-        after.iter().chain(before).copied().take(tries).find(|&item| wanted(item))
+        let start = self.below(items.len());
+        let wrapped = |at: usize| items[if at < items.len() { at } else { at - items.len() }];
+        (start..start + tries.min(items.len())).map(wrapped).find(|&item| wanted(item))
     }
 
     /// An index, with odds in proportion to its weight. `None` if all are 0.

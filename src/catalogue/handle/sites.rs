@@ -80,8 +80,8 @@ impl Fuzzer<'_> {
         let module = self.module();
         let mut found = None;
         self.pick_any_inst(|inst| {
-            let values = module.id_operands(inst).filter(|&(_, id)| module.type_of(id).is_some());
-            found = self.random.pick_from(values).map(|(index, id)| IdUse { inst, index, id });
+            let mut values = module.id_operands(inst).filter(|&(_, id)| module.type_of(id).is_some());
+            found = values.nth(self.random.below(values.clone().count())).map(|(index, id)| IdUse { inst, index, id });
             module.block_of(inst).is_some_and(|block| module.is_reachable(block)) && found.is_some_and(&mut wanted)
         })?;
         found

@@ -1,7 +1,5 @@
 //! The blocks that a step moves or copies as one.
 
-use rustc_hash::FxHashSet;
-
 use crate::analysis::convergence::is_convergent;
 use crate::catalogue::control_flow::rules::{reachable, reconverges_maximally};
 use crate::catalogue::prelude::*;
@@ -44,8 +42,9 @@ pub(super) fn outer_exits(m: &Module, block: Block) -> Vec<Block> {
 
 /// `start` and what its branches and declarations lead to short of `stops`, in layout order.
 pub(super) fn reach(m: &Module, start: Block, stops: &[Block]) -> Result<Vec<Block>, Reject> {
-    let mut seen: FxHashSet<Block> = stops.iter().copied().chain([start]).collect();
-    let (mut found, mut next) = (vec![start], 0);
+    let mut seen: HandleSet<Block> = stops.iter().copied().chain([start]).collect();
+    let (mut found, mut next) = (Vec::with_capacity(16), 0);
+    found.push(start);
     while let Some(&block) = found.get(next) {
         next += 1;
         require(found.len() <= MAX_BLOCKS, Reject::Rule(m.label(start), "starts too much code"))?;
@@ -80,8 +79,8 @@ impl Area {
         let no_region = Reject::NotA(m.label(stop), "the stop of a region from that entry");
         require(m.strictly_dominates(entry, stop) && m.nesting(entry) == m.nesting(stop), no_region)?;
         let blocks = reach(m, entry, &[outer_exits(m, entry), vec![stop]].concat())?;
-        let members: FxHashSet<Block> = blocks.iter().copied().collect();
-        let is_inside = |block: Block| members.contains(&block);
+        let members: HandleSet<Block> = blocks.iter().copied().collect();
+        let is_inside = |block: Block| members.contains(block);
         let sources = |block: Block| m.incoming(block).chain(m.declarers(block));
 
         let is_closed = blocks.iter().all(|&block| {

@@ -1,7 +1,5 @@
 //! Passes values through new variables, so that edges can be redrawn with no thought for phis or dominance.
 
-use rustc_hash::FxHashSet;
-
 use super::area::Area;
 use crate::analysis::promises::Effect;
 use crate::catalogue::prelude::*;
@@ -76,12 +74,12 @@ fn live_sources(m: &Module, phi: Inst) -> impl Iterator<Item = Block> {
 }
 
 fn escapes(m: &Module, part: &[Block]) -> Vec<Escape> {
-    let members: FxHashSet<Block> = part.iter().copied().collect();
+    let members: HandleSet<Block> = part.iter().copied().collect();
     let mut found = Vec::new();
     for &home in part {
         for inst in m.body(home).filter(|&inst| m.result(inst).is_some()) {
             let placed = m.uses(m.result(inst)).filter_map(|found| Some((m.use_block(found)?, found)));
-            let mut uses: Vec<(Block, Use)> = placed.filter(|(place, _)| !members.contains(place)).collect();
+            let mut uses: Vec<(Block, Use)> = placed.filter(|(place, _)| !members.contains(*place)).collect();
             uses.sort_by_key(|&(place, _)| m.block_order(place));
             found.extend((!uses.is_empty()).then_some(Escape { inst, home, uses }));
         }

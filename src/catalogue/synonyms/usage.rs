@@ -83,27 +83,28 @@ fn substitute(fuzz: &mut Fuzzer, found: IdUse, source: &Datum) -> Option<()> {
 fn find_use_for(fuzz: &Fuzzer, source: &Datum) -> Option<IdUse> {
     let (m, facts) = (fuzz.module(), fuzz.facts());
     let (ty, class) = (source.ty(m)?, facts.synonyms(source));
+    // Only newer ids replace older ones, so that no step undoes another.
+    let is_older = |id: Id| id < source.object;
     let fits = |found: IdUse| {
         let can_extract = |at| !is_in_dead_block(fuzz, at) && m.can_insert_before(Op::CompositeExtract, at);
-        // Only newer ids replace older ones, so that no step undoes another.
-        found.id < source.object
-            && fuzz.is_site(found.inst)
+        is_older(found.id)
             && m.is_available_at_use(source.object, found.inst, found.index)
+            && fuzz.is_site(found.inst)
             && suits_operand(m, found.inst, found.index, ty)
             && accepts(m, found, source.as_id().unwrap_or(Id::NONE))
             && (source.as_id().is_some() || point_before(m, found).is_some_and(can_extract))
     };
     let onward = |&inst: &Inst| m.next(inst).or_else(|| Some(m.first_inst(m.successors(m.block_of(inst)?).next()?)));
     let start = m.def(source.object).filter(|&inst| m.block_of(inst).is_some());
-    let soon: SmallVec<[IdUse; 8]> = std::iter::successors(start, onward)
-        .skip(1)
-        .take(WINDOW)
-        .flat_map(|inst| m.id_operands(inst).take(WINDOW).map(move |(index, id)| IdUse { inst, index, id }))
-        .filter(|found| facts.is_compared(found.id) && facts.are_synonyms(found.id, source))
-        .collect();
+    let mut soon = SmallVec::<[IdUse; 8]>::new();
+    for inst in std::iter::successors(start, onward).skip(1).take(WINDOW) {
+        for (index, id) in m.id_operands(inst).take(WINDOW).filter(|&(_, id)| class.contains(id)) {
+            soon.push(IdUse { inst, index, id });
+        }
+    }
     fuzz.random.find(&soon, WINDOW, fits).or_else(|| {
         (0..class.len().min(4)).find_map(|_| {
-            let id = class.get(fuzz.random.below(class.len()))?.as_id()?;
+            let id = class.get(fuzz.random.below(class.len()))?.as_id().filter(|&id| is_older(id))?;
             let uses = m.uses(id).take(WINDOW).filter_map(|at| Some(IdUse { inst: at.inst, index: at.operand?, id }));
             fuzz.random.find(&uses.collect::<SmallVec<[IdUse; WINDOW]>>(), WINDOW, fits)
         })
