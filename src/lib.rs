@@ -48,6 +48,7 @@ mod testing;
 mod vulkan;
 
 pub use api::{Facts, Fuzzer, Hazard, Module, Replay, Sequence, Step, Variant};
+/// For the binary alone: no part of the API.
 #[doc(hidden)]
 pub use cli::main as command_line;
 pub use error::Error;

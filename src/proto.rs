@@ -4,3 +4,6 @@
 
 include!(concat!(env!("OUT_DIR"), "/spvtools.fuzz.protobufs.rs"));
 include!(concat!(env!("OUT_DIR"), "/spvtools.fuzz.protobufs.serde.rs"));
+
+/// The most steps or facts in one file.
+pub(crate) const MAX_ENTRIES: usize = 100_000;

@@ -177,6 +177,77 @@ fn a_frozen_campaign_still_opens_whole() {
     assert_eq!(place.outcome("new"), place.outcome("old"));
     let findings = place.findings("new");
     assert!(findings.len() == 1 && !replayed_kinds(&findings[0].1).is_empty());
+
+    fs::copy(data("hunt/mock-compiler.sh"), place.path("mock-compiler.sh")).unwrap();
+    let mut resume = place.tool(&["hunt", "in.spv", "-o", "old", "--count", "25"]);
+    exits(resume.args(FUZZING).args(["--compiler", "./mock-compiler.sh assertion {} {out}"]), 0);
+    assert_eq!((place.outcome("old").0, place.findings("old").len()), (25.into(), 1));
+}
+
+#[test]
+fn merging_again_needs_every_campaign_and_keeps_notes() {
+    let place = Place::new();
+    exits(&mut place.hunt("a", "assertion", 20), 0);
+    exits(&mut place.hunt("b", "invalid", 20), 0);
+    exits(&mut place.tool(&["merge", "a", "-o", "m"]), 0);
+    let note = place.findings("m")[0].1.join("note");
+    fs::write(&note, "filed").unwrap();
+    assert!(exits(&mut place.tool(&["merge", "b", "-o", "m"]), 1).contains("give every campaign again"));
+    exits(&mut place.tool(&["merge", "a", "b", "-o", "m"]), 0);
+    assert!(place.outcome("m").0 == 40 && place.findings("m").len() == 2 && note.exists());
+}
+
+#[test]
+fn a_renamed_finding_is_still_known_and_other_donors_are_another_campaign() {
+    let place = Place::new();
+    exits(place.hunt("c", "assertion", 20).args(["--donors", "in.spv"]), 0);
+    fs::rename(&place.findings("c")[0].1, place.path("c/findings/filed")).unwrap();
+    exits(place.hunt("c", "assertion", 40).args(["--donors", "in.spv"]), 0);
+    assert_eq!(place.findings("c").len(), 1);
+    let message = exits(place.hunt("c", "assertion", 40).arg("--donors").arg(data("shaders")), 1);
+    assert!(message.contains("other flags"), "{message}");
+}
+
+#[test]
+fn a_target_that_takes_no_input_is_named() {
+    let place = Place::new();
+    assert!(exits(place.hunt("c", "none", 2).args(["--compiler", &mock("refuse")]), 0).contains("took no input"));
+    let mut few = place.tool(&["hunt", "-o", "few", "--count", "2", "--compiler", &mock("refuse")]);
+    assert!(exits(few.arg(data("shaders")), 1).contains("set aside"));
+}
+
+#[test]
+fn a_campaign_under_nohup_outlives_a_hang_up() {
+    let place = Place::new();
+    // The compiler hangs up on the campaign each time that it runs.
+    let mut command = Command::new("nohup");
+    command.current_dir(&place.0).arg(env!("CARGO_BIN_EXE_spirv-fuzz")).args(["hunt", "in.spv", "-o", "c"]);
+    exits(command.args(FUZZING).args(["--count", "5", "--compiler", "sh -c 'kill -HUP $PPID' {}"]), 0);
+    assert_eq!(place.outcome("c"), (5.into(), Vec::new()));
+}
+
+#[test]
+#[ignore = "needs gdb and a C++ compiler"]
+fn bare_crashes_behind_a_wrapper_are_told_apart() {
+    let place = Place::new();
+    let source = "#include <cstdlib>
+        void in_parser() { *(volatile int *)0 = 1; }
+        void in_backend() { *(volatile int *)0 = 2; }
+        int main(int, char **words) { long size = atol(words[1]); size % 8 ? in_parser() : in_backend(); }";
+    fs::write(place.path("crash.cpp"), source).unwrap();
+    exits(Command::new("g++").current_dir(&place.0).args(["crash.cpp", "-o", "crash"]), 0);
+    fs::write(place.path("wrap.sh"), "cmp -s in.spv \"$1\" && exit\ntimeout 60 ./crash $(wc -c < \"$1\")\nexit $?\n")
+        .unwrap();
+    exits(place.tool(&["hunt", "in.spv", "-o", "c", "--count", "12", "--compiler", "sh wrap.sh {}"]).args(FUZZING), 0);
+    let reports: Vec<String> = place.findings("c").iter().map(|(_, folder)| report(folder)).collect();
+    for function in ["in_parser", "in_backend"] {
+        assert_eq!(
+            reports.iter().filter(|it| it.contains(&format!("SIGSEGV in {function}"))).count(),
+            1,
+            "{reports:?}"
+        );
+    }
+    assert!(reports[0].contains("/wrap.sh"), "the command runs in the finding's folder");
 }
 
 #[test]
@@ -264,8 +335,13 @@ fn shrinking_with_a_compiler_keeps_the_bug_of_the_full_variant() {
     assert_eq!(fs::read(place.path("small.spv")).unwrap(), fs::read(finding.join("reduced.spv")).unwrap());
     assert!(report(&finding).contains("SIGSEGV"));
 
+    fs::write(finding.join("note"), "kept").unwrap();
+    let mut own = place.tool(&["in.spv", "-o", "small.spv", "--shrink", "small.finding/reduced.transformations"]);
+    assert!(exits(own.args(["--compiler", &mock("signal")]), 1).contains("is an input"));
+
     exits(shrink("assertion").args(["--match", "lower.cpp:[0-9]+", "--jobs", "2"]), 0);
     assert_eq!(replayed_kinds(&finding).last(), Some(&"add_type_struct"));
+    assert!(finding.join("note").exists());
     assert!(exits(shrink("assertion").args(["--match", "elsewhere"]), 1).contains("does not match"));
     assert!(exits(&mut shrink("none"), 1).contains("does not fail"));
 }

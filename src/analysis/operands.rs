@@ -139,11 +139,9 @@ fn is_descriptor_index(m: &Module, inst: Inst, index: usize) -> bool {
     use StorageClass::*;
     let Some((class, pointee)) = m.pointer(m.operand(inst, 0)) else { return false };
     let (Type::Array { element, .. } | Type::RuntimeArray { element }) = m.ty(pointee) else { return false };
-    let is_block =
-        || m.has_decoration(element, Decoration::Block) || m.has_decoration(element, Decoration::BufferBlock);
     opcodes::is_access_chain(m.op(inst))
         && index == 1
-        && (class == UniformConstant || matches!(class, Uniform | StorageBuffer) && is_block())
+        && (class == UniformConstant || matches!(class, Uniform | StorageBuffer) && m.is_block(element))
 }
 
 /// The first operand word for which `wanted` holds, given its index and what the grammar calls it.

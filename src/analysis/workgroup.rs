@@ -2,7 +2,7 @@
 
 use spirv::{BuiltIn, ExecutionMode};
 
-use crate::ir::{Decoration, Holds, Id, Module, Op, Section, StorageClass};
+use crate::ir::{Decoration, Holds, Id, Inst, Module, Op, Section, StorageClass, Type};
 
 /// The most invocations in a workgroup of any entry point, unless specialization can change that.
 pub(crate) fn invocations(m: &Module) -> Option<u64> {
@@ -36,24 +36,24 @@ pub(crate) fn built_ins(m: &Module, built_in: BuiltIn) -> impl Iterator<Item = I
         .map(|inst| m.operand(inst, 0))
 }
 
-/// At least the bytes that the Workgroup variables take, padding included; `None` if a length is unknown or one is a
-/// Block, beside which no other may stand.
+/// The Workgroup memory that every device has.
+pub(crate) const SHARED_BYTES: u64 = 16 << 10;
+
+/// At least the bytes that the Workgroup variables take, if each has a [`size`].
 pub(crate) fn shared_bytes(m: &Module) -> Option<u64> {
-    m.section(Section::Globals).filter(|&inst| !m.op(inst).is_type()).try_fold(0_u64, |bytes, inst| {
-        let is_shared = matches!(m.op(inst), Op::Variable | Op::UntypedVariableKHR)
-            && m.operand(inst, 0).0 == StorageClass::Workgroup as u32;
-        if !is_shared {
-            return Some(bytes);
-        }
-        let (_, pointee) = m.pointer(m.result(inst))?;
-        let is_array_of_words = m.type_depth(pointee) <= 2 && m.def_op(pointee) == Some(Op::TypeArray) && {
-            m.element_type(pointee, 0)
-                .and_then(|scalar| m.def(scalar))
-                .is_some_and(|scalar| m.operand(scalar, 0).0 <= 32)
-        };
-        // A scalar beside a 64-bit vector can take 32 bytes.
-        let stride = if is_array_of_words { 4 } else { 32 };
-        (!m.holds(pointee).intersects(Holds::UNKNOWN_LENGTH | Holds::BLOCK | Holds::OPAQUE))
-            .then(|| bytes + u64::from(m.scalar_count(pointee)) * stride + 32)
-    })
+    let is_shared = |&inst: &Inst| {
+        matches!(m.op(inst), Op::Variable | Op::UntypedVariableKHR)
+            && m.operand(inst, 0).0 == StorageClass::Workgroup as u32
+    };
+    m.section(Section::Globals).filter(is_shared).map(|inst| size(m, m.pointer(m.result(inst))?.1)).sum()
+}
+
+/// At least the bytes that a Workgroup variable of `ty` takes, padding included; `None` if a length is unknown or it is
+/// a Block, beside which no other may stand.
+pub(crate) fn size(m: &Module, ty: Id) -> Option<u64> {
+    let is_word = |scalar| matches!(m.ty(scalar), Type::Int { width: ..=32, .. } | Type::Float { width: ..=32 });
+    // A scalar beside a 64-bit vector can take 32 bytes.
+    let stride = if matches!(m.ty(ty), Type::Array { element, .. } if is_word(element)) { 4 } else { 32 };
+    (!m.holds(ty).intersects(Holds::UNKNOWN_LENGTH | Holds::BLOCK | Holds::OPAQUE))
+        .then(|| u64::from(m.scalar_count(ty)) * stride + 32)
 }

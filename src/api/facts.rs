@@ -23,18 +23,13 @@ impl Facts {
         wire::from_json(text, |list: proto::FactSequence| list.fact).map(Self).map_err(Error::Facts)
     }
 
-    /// Reads binary protobuf.
-    pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
-        wire::decode(bytes).map(Self).map_err(Error::Facts)
-    }
-
     /// Writes protobuf JSON, a fact to a line.
     pub fn to_json(&self) -> Result<String, Error> {
         wire::to_json(&self.0).map_err(Error::Facts)
     }
 
     /// Writes binary protobuf.
-    pub fn to_bytes(&self) -> Vec<u8> {
+    pub(crate) fn to_bytes(&self) -> Vec<u8> {
         wire::encode(&self.0)
     }
 }
@@ -53,10 +48,18 @@ mod tests {
     use super::*;
 
     #[test]
-    fn survives_both_formats() {
+    fn survives_json() {
         let facts = Facts::from_json(r#"{"fact": [{"block_is_dead_fact": {"blockId": 7}}]}"#).unwrap();
         assert_eq!(facts.0.len(), 1);
-        assert_eq!(Facts::from_bytes(&facts.to_bytes()).unwrap(), facts);
         assert_eq!(Facts::from_json(&facts.to_json().unwrap()).unwrap(), facts);
+    }
+
+    #[test]
+    fn a_number_that_is_no_word_is_located() {
+        for number in ["1.5", "-1", "4294967296"] {
+            let json = format!(r#"{{"fact": [{{"constantUniformFact": {{"constantWord": [{number}]}}}}]}}"#);
+            let message = Facts::from_json(&json).unwrap_err().to_string();
+            assert!(message.starts_with("expected a whole number from 0 to 4294967295 at line 1"), "{message}");
+        }
     }
 }

@@ -31,10 +31,11 @@ impl Fuzzer {
     pub fn donors(mut self, modules: impl IntoIterator<Item = Vec<u8>>) -> Result<Self, Error> {
         let donor = |(bytes, number): (Vec<u8>, usize)| Self::donor(format!("donor {number}"), bytes);
         self.donors = Donors::new(modules.into_iter().zip(1..).map(donor).collect::<Result<_, _>>()?);
+        self.donors.check_all().map_err(Error::Module)?;
         Ok(self)
     }
 
-    /// Applies about this many steps. By default each seed draws its own number.
+    /// Applies about this many steps, and at most 100,000. By default each seed draws its own number.
     #[must_use]
     pub fn steps(mut self, steps: u32) -> Self {
         self.options.steps = Some(steps);
@@ -82,7 +83,7 @@ impl Fuzzer {
     /// Checks a donor as far as that is cheap, so that whether a damaged one is noticed does not depend on the seed.
     pub(crate) fn donor(name: String, bytes: Vec<u8>) -> Result<Donor, Error> {
         match ir::check_words(&bytes) {
-            Ok(()) => Ok(Donor::new(bytes)),
+            Ok(()) => Ok(Donor::new(name, bytes)),
             Err(error) => Err(Error::Module(format!("{name}: {}", unreadable(&bytes, &error)))),
         }
     }

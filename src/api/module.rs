@@ -69,8 +69,8 @@ impl Module {
 
     /// Cuts `sequence` down to a few steps whose variant still shows a bug, rewriting steps where that lets others go.
     ///
-    /// `shows_bug` is given binary modules, never the same one twice. Without any one step of the result it says no.
-    /// No step gains a hazard, so if the full variant behaves as this module does, so does the result.
+    /// `shows_bug` is given binary modules, never the same one twice. Without any one step of the result it says no, or
+    /// another step would gain a hazard. No step gains a hazard, so if the full variant behaves as this module does, so does the result.
     ///
     /// ```
     /// use spirv_fuzz::{Fuzzer, Module};
@@ -113,7 +113,7 @@ impl Variant {
         Self { bytes: outcome.module.to_bytes(), sequence: Sequence(outcome.steps) }
     }
 
-    pub(crate) fn shrunk(draft: &shrink::Draft) -> Self {
+    pub(crate) fn shrunk(draft: &shrink::Candidate) -> Self {
         Self { bytes: draft.bytes.clone(), sequence: Sequence(draft.steps().cloned().collect()) }
     }
 }
@@ -148,15 +148,17 @@ fn publish(outcome: replay::Outcome) -> Result<Option<Hazard>, Error> {
 pub(super) fn unreadable(bytes: &[u8], error: &ir::ReadError) -> Error {
     let (text, ..) = encoding_rs::UTF_8.decode(&bytes[..bytes.len().min(1 << 16)]);
     let mentions = |words: &[&str]| words.iter().any(|word| text.contains(word));
-    Error::Module(if text.is_empty() || text.contains('\0') {
+    Error::Module(if bytes.is_empty() {
+        "not a SPIR-V module: it is empty".into()
+    } else if *error != ir::ReadError::NotSpirv || text.contains('\0') {
         error.to_string()
+    } else if mentions(&["#version", "gl_"]) && !mentions(&["OpMemoryModel"]) {
+        "it is GLSL source, not SPIR-V; compile it with `glslangValidator -V FILE -o OUT.spv`".into()
     } else if mentions(&["OpCapability", "OpMemoryModel"]) {
         "it is SPIR-V assembly text, not a binary module; assemble it with `spirv-as FILE -o OUT.spv`".into()
-    } else if mentions(&["#version"]) {
-        "it is GLSL source, not SPIR-V; compile it with `glslangValidator -V FILE -o OUT.spv`".into()
     } else if mentions(&["SV_", "numthreads", "cbuffer", "float4"]) {
         "it is HLSL source, not SPIR-V; compile it with `dxc -spirv -T PROFILE FILE -Fo OUT.spv`".into()
     } else {
-        error.to_string()
+        format!("{error}; if it is shader source, compile it first, as with `glslangValidator -V FILE -o OUT.spv`")
     })
 }

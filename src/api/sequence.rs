@@ -108,7 +108,7 @@ mod tests {
         for json in [
             &sequence.to_json().unwrap(),
             r#"{"transformation":[{"addTypeBoolean":{"freshId":9}}]}"#,
-            "\u{FEFF}{\"transformation\":\r\n\r\n[{\"add_type_boolean\":{\"fresh_id\":\"9\"}}]}\r\n",
+            "{\"transformation\":\r\n\r\n[{\"add_type_boolean\":{\"fresh_id\":\"9\"}}]}\r\n",
         ] {
             assert_eq!(Sequence::from_json(json).unwrap(), sequence);
         }
@@ -132,6 +132,8 @@ mod tests {
 
     #[test]
     fn an_overlong_sequence_is_refused() {
-        assert_eq!(refusal(&STEP.repeat(1_000_000)), "it has more than the limit of 1000000 steps");
+        assert_eq!(refusal(&STEP.repeat(100_000)), "it has more than the limit of 100000 steps");
+        let json = format!(r#"{{"transformation": [{}{{}}]}}"#, "{},".repeat(100_000));
+        assert_eq!(Sequence::from_json(&json).unwrap_err().to_string(), "it has more than the limit of 100000 steps");
     }
 }

@@ -1,11 +1,10 @@
 //! Reads and writes a protobuf message whose only field is a list of choices: a sequence of steps, or of facts.
 
 use prost::Message;
-use serde::Serialize;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::{Deserialize, Serialize};
 
-/// The most steps or facts in one file.
-const MAX_ENTRIES: usize = 1_000_000;
+use crate::proto::MAX_ENTRIES;
 
 /// The key of a length-delimited field number 1.
 const LIST_KEY: u8 = 0x0A;
@@ -64,18 +63,36 @@ pub(super) fn from_json<List: DeserializeOwned, E: Entry>(
     text: &str,
     entries: impl FnOnce(List) -> Vec<E>,
 ) -> Result<Vec<E>, String> {
-    let list = serde_json::from_str(text.strip_prefix('\u{FEFF}').unwrap_or(text)).map_err(|error| {
-        // For an unknown name serde goes on to list every known one, in both spellings.
-        match error.to_string().split_once(", expected one of") {
-            Some((cause, _)) => format!("{cause} at line {} column {}", error.line(), error.column()),
-            None => format!("not a list of {}s in protobuf JSON: {error}", E::NOUN),
-        }
-    })?;
-    let entries = entries(list);
-    within_limit::<E>(entries.len())?;
+    #[derive(Deserialize)]
+    struct Counted {
+        #[serde(alias = "fact")]
+        transformation: Vec<IgnoredAny>,
+    }
+    // An overlong list is refused before it takes up memory. Each entry has at least two braces.
+    if text.len() > 2 * MAX_ENTRIES
+        && let Ok(Counted { transformation }) = serde_json::from_str(text)
+    {
+        within_limit::<E>(transformation.len())?;
+    }
+    let entries = entries(serde_json::from_str(text).map_err(|error| in_plain_words::<E>(&error))?);
     match entries.iter().position(|entry| !entry.has_kind()) {
         Some(index) => Err(format!("{} {} is empty", E::NOUN, index + 1)),
         None => Ok(entries),
+    }
+}
+
+fn in_plain_words<E: Entry>(error: &serde_json::Error) -> String {
+    let (text, place) = (error.to_string(), format!("at line {} column {}", error.line(), error.column()));
+    match text.split_once(", expected one of") {
+        // For an unknown name serde goes on to list every known one, in both spellings.
+        Some((cause, _)) => format!("{cause} {place}"),
+        None if text.contains("untagged enum") => {
+            format!(
+                "expected a whole number from 0 to {} {place}; give a float or a negative number as its bits",
+                u32::MAX
+            )
+        }
+        None => format!("not a list of {}s in protobuf JSON: {text}", E::NOUN),
     }
 }
 

@@ -6,18 +6,28 @@ use crate::ir::{Module, verify};
 
 /// A module that is parsed when it is first used.
 pub(crate) struct Donor {
+    name: String,
     bytes: Vec<u8>,
-    parsed: OnceLock<Option<Module>>,
+    parsed: OnceLock<Result<Module, String>>,
 }
 
 impl Donor {
-    pub(crate) fn new(bytes: Vec<u8>) -> Donor {
-        Donor { bytes, parsed: OnceLock::new() }
+    /// `name` is for telling a user that it is damaged.
+    pub(crate) fn new(name: impl Into<String>, bytes: Vec<u8>) -> Donor {
+        Donor { name: name.into(), bytes, parsed: OnceLock::new() }
     }
 
-    /// `None` if it is malformed: such a donor has nothing to give.
+    pub(crate) fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// `None` if it is damaged.
     pub(super) fn module(&self) -> Option<&Module> {
-        self.parsed.get_or_init(|| Module::read(&self.bytes).ok().filter(|module| verify(module).is_ok())).as_ref()
+        let parse = || {
+            let module = Module::read(&self.bytes).map_err(|error| format!("{}: {error}", self.name))?;
+            verify(&module).map_err(|error| format!("{}: invalid SPIR-V: {error}", self.name)).map(|()| module)
+        };
+        self.parsed.get_or_init(parse).as_ref().ok()
     }
 }
 
@@ -33,7 +43,22 @@ impl Donors {
         Donors(Vec::new())
     }
 
-    pub(super) fn all(&self) -> &[Donor] {
+    /// For an input that donates to itself.
+    pub(crate) fn only(module: &[u8]) -> Donors {
+        Donors(vec![Donor::new("the input", module.to_vec())])
+    }
+
+    pub(crate) fn all(&self) -> &[Donor] {
         &self.0
+    }
+
+    /// Names the first damaged donor among those that have been used.
+    pub(crate) fn check_used(&self) -> Result<(), String> {
+        self.0.iter().find_map(|donor| donor.parsed.get()?.as_ref().err().cloned()).map_or(Ok(()), Err)
+    }
+
+    pub(crate) fn check_all(&self) -> Result<(), String> {
+        self.0.iter().for_each(|donor| _ = donor.module());
+        self.check_used()
     }
 }

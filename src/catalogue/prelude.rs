@@ -2,8 +2,8 @@
 
 pub(super) use super::{Fuzzer, Pass};
 pub(super) use crate::ir::{
-    Block, BlockPos, Capability, Decoration, Func, HandleSet, Holds, Id, Inst, Module, NO_OPERANDS, Op, Pos, StorageClass, Type,
-    Version, opcodes,
+    Block, BlockPos, Capability, Decoration, Func, HandleSet, Holds, Id, Inst, Module, NO_OPERANDS, Op, Pos,
+    StorageClass, Type, Version, limits, opcodes,
 };
 pub(super) use crate::proto::{self, IdUseDescriptor, InstructionDescriptor};
 pub(super) use crate::step::Relevance::{self, Irrelevant, Relevant};

@@ -1,5 +1,6 @@
 //! `--shrink --compiler`: the oracles of `hunt` in place of a test script.
 
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Duration;
@@ -9,8 +10,8 @@ use regex::Regex;
 use tempfile::TempDir;
 
 use super::rewrite::Job;
-use super::run::{CommandLine, DeviceArgs};
 use super::shrink::Judge;
+use super::values::{self, CommandLine, DeviceArgs};
 use super::{hunt as hunt_command, script};
 use crate::Variant;
 use crate::hunt::{Check, Comparison, Finding, Input, Invocation, Oracle, Rules, Suspect, Target};
@@ -22,7 +23,7 @@ const TIMEOUT: Duration = Duration::from_secs(30);
 pub(super) struct Flags {
     /// In place of TEST: keep the failure that this command shows on the full variant, and write a report to
     /// OUT.finding/. {} is the module's path, and {out} a path for SPIR-V that it writes
-    #[arg(long, value_name = "COMMAND", value_parser = hunt_command::compiler, requires = "shrink", group = "judge")]
+    #[arg(long, value_name = "COMMAND", value_parser = values::compiler, requires = "shrink", group = "judge")]
     pub(super) compiler: Option<CommandLine>,
     /// The bug is that the compiler's output matches
     #[arg(long = "match", value_name = "REGEX", requires = "compiler")]
@@ -36,6 +37,8 @@ pub(super) struct Flags {
 
 /// The first module that it is given decides which bug is meant.
 pub(super) struct Compiler<'input> {
+    /// The folder for the report.
+    place: PathBuf,
     input: &'input Input,
     invocation: Invocation,
     rules: Rules,
@@ -50,6 +53,7 @@ pub(super) struct Compiler<'input> {
 impl<'input> Compiler<'input> {
     pub(super) fn new(
         job: &Job,
+        sequence: &Path,
         input: &'input Input,
         command: &CommandLine,
         flags: &Flags,
@@ -57,7 +61,10 @@ impl<'input> Compiler<'input> {
     ) -> Result<Self> {
         let target = Target::Compiler(command.0.clone());
         hunt_command::check_targets(std::slice::from_ref(&target), flags.check_output, job.console)?;
+        let place = job.output.with_extension("finding");
+        job.protect(&[sequence], Finding::replaced_files(&place)?)?;
         let compiler = Self {
+            place,
             input,
             invocation: target.invocations(job.input.module.0.module(), 0, flags.check_output).remove(0),
             rules: Rules {
@@ -103,10 +110,7 @@ impl<'input> Compiler<'input> {
 
 impl Judge for Compiler<'_> {
     fn shows_bug(&self, module: &[u8]) -> Result<bool> {
-        self.with_oracle(|oracle| {
-            let mut runs = (0..self.repeats).map(|_| self.run_once(oracle, module));
-            runs.find(|verdict| !matches!(verdict, Ok(false))).unwrap_or(Ok(false))
-        })
+        self.with_oracle(|oracle| self.run_once(oracle, module))
     }
 
     fn excuse(&self) -> String {
@@ -116,10 +120,11 @@ impl Judge for Compiler<'_> {
         }
     }
 
-    fn conclude(&self, job: &Job, variant: &Variant) -> Result<()> {
+    fn conclude(&self, job: &Job, variant: &Variant, is_minimal: bool) -> Result<()> {
         let Some(suspect) = self.suspect.get() else { return Ok(()) };
         self.with_oracle(|oracle| {
-            let mut runs = (0..self.repeats).map(|_| Finding::confirm(oracle, suspect, variant).transpose());
+            let mut runs =
+                (0..self.repeats).map(|_| Finding::confirm(oracle, suspect, variant, is_minimal).transpose());
             let Some(finding) = runs.find_map(|run| run).transpose()? else {
                 job.console.warn("there is no report, because the result did not fail again; try --test-repeats");
                 return Ok(());
@@ -129,15 +134,12 @@ impl Judge for Compiler<'_> {
                 job.console.warn(format_args!("there is no report, because spirv-val rejects the result: {complaint}"));
                 return Ok(());
             }
-            let place = job.output.with_extension("finding");
-            let inside = |path: &&std::path::Path| {
-                path.canonicalize().is_ok_and(|it| place.canonicalize().is_ok_and(|place| it.starts_with(place)))
-            };
-            if let Some(input) = job.input.paths().find(inside) {
-                bail!("the report would replace the folder of {}; change -o", input.display());
-            }
-            finding.replace(oracle, &place)?;
-            job.console.summary(format_args!("{}; see {}", finding.title(), place.join("report.md").display()));
+            finding.replace(oracle, &self.place)?;
+            job.console.summary(format_args!(
+                "found {}; see {}",
+                finding.title(),
+                self.place.join("report.md").display()
+            ));
             Ok(())
         })
     }

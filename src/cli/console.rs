@@ -2,10 +2,13 @@
 
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
+use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::host::formats::Input;
 
 /// The reader of standard output has gone, as with `| head`. The command ends, and that is no failure.
 #[derive(Debug, thiserror::Error)]
@@ -40,6 +43,11 @@ impl Console {
         report(format!("warning: {line}\n"));
     }
 
+    /// Loads a module, and warns of each fact that is left out.
+    pub(super) fn load(self, path: &Path, facts: Option<&Path>) -> Result<Input> {
+        Input::load(path, facts).inspect(|input| input.warnings.iter().for_each(|warning| self.warn(warning)))
+    }
+
     pub(super) fn error(self, error: &anyhow::Error) {
         report(format!("error: {error:#}\n"));
     }
@@ -59,8 +67,10 @@ impl Console {
     }
 }
 
-/// If standard error is closed there is nowhere left to say so.
+/// Control characters in a path or a target's output must not reach the terminal. If standard error is closed there is
+/// nowhere left to say so.
 fn report(text: String) {
+    let text = text.replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), "\u{FFFD}");
     let _ = io::stderr().write_all(text.as_bytes());
 }
 

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::Console;
 use crate::explain::explain;
-use crate::host::formats::{self, Input};
+use crate::host::formats;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  spirv-fuzz explain in.spv small.transformations")]
@@ -23,8 +23,7 @@ pub(super) struct Explain {
 
 impl Explain {
     pub(super) fn run(self, console: Console) -> Result<()> {
-        let input = Input::load(&self.input, self.facts.as_deref())?;
-        input.warnings.iter().for_each(|warning| console.warn(warning));
+        let input = console.load(&self.input, self.facts.as_deref())?;
         console.print(explain(&input.module.0, &formats::read_sequence(&self.sequence)?.0))
     }
 }

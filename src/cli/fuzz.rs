@@ -11,8 +11,9 @@ use rayon::iter::{ParallelBridge, ParallelIterator};
 
 use super::console::counted;
 use super::rewrite::Job;
+use super::values;
 use crate::catalogue::OPTIONAL_CAPABILITIES;
-use crate::fuzz::{self, Donor, Donors, Options};
+use crate::fuzz::{self, Donors, Options};
 use crate::host::formats::{self, VariantFiles};
 use crate::host::{files, interrupt};
 use crate::ir::Capability;
@@ -107,8 +108,9 @@ fn capability(name: &str) -> Result<Capability, String> {
 }
 
 impl Choices {
+    /// Ends the process if a pass is named that the other flags rule out.
     pub(super) fn options(self) -> Options {
-        Options {
+        let options = Options {
             steps: self.steps,
             passes: self.passes,
             skip_passes: self.skip_passes,
@@ -123,8 +125,19 @@ impl Choices {
                 Strategy::Simple => fuzz::Strategy::Simple,
             }),
             wgsl: self.fuzzing_target == Target::Wgsl,
+        };
+        if let Some(name) = options.passes.iter().find(|name| options.possible_passes().all(|pass| pass.name != *name))
+        {
+            values::wrong_usage(format_args!(
+                "the pass {name} is not in the original catalogue, or needs --allow-behaviour-change"
+            ));
         }
+        options
     }
+}
+
+pub(super) fn bad_donor(cause: String) -> anyhow::Error {
+    anyhow::anyhow!("bad donor: {cause}")
 }
 
 /// A seed that differs from run to run, and is short enough to type.
@@ -133,19 +146,16 @@ pub(super) fn draw_seed() -> u64 {
 }
 
 pub(super) fn run(job: &Job, flags: Flags) -> Result<()> {
-    let mut donor_paths = Vec::new();
-    let donors = match &flags.donors {
-        Some(source) => {
-            donor_paths = formats::donor_paths(source)?;
-            formats::read_donors(&donor_paths).with_context(|| format!("bad donor in {}", source.display()))?
-        }
-        None => Donors::new(vec![Donor::new(job.input.bytes.clone())]),
+    let options = flags.choices.options();
+    let (donors, donor_paths) = match &flags.donors {
+        Some(source) => formats::read_donors(source)?,
+        None => (Donors::only(&job.input.bytes), Vec::new()),
     };
     let inputs: Vec<&Path> = donor_paths.iter().chain(&flags.donors).map(PathBuf::as_path).collect();
     if flags.fuzzer_pass_validation {
         job.validator.check_input(&job.input)?;
     }
-    let run = Run { job, donors, options: flags.choices.options(), validate: flags.fuzzer_pass_validation };
+    let run = Run { job, donors, options, validate: flags.fuzzer_pass_validation };
     let seed = flags.seed.unwrap_or_else(draw_seed);
     match flags.count {
         None => run.single(seed, &job.output_files(&inputs)?),
@@ -188,6 +198,7 @@ struct Run<'a> {
 impl Run<'_> {
     fn single(&self, seed: u64, files: &VariantFiles) -> Result<()> {
         let variant = self.variant(seed)?;
+        self.donors.check_used().map_err(bad_donor)?;
         files.write(&variant)?;
         let steps = counted(variant.sequence.len(), "step");
         self.summarise(format_args!("seed {seed}: applied {steps}, wrote {}", self.job.output.display()));
@@ -197,6 +208,7 @@ impl Run<'_> {
     fn batch(&self, batch: &Batch) -> Result<()> {
         let (first, last) = batch.seeds.clone().into_inner();
         let (count, folder) = (last - first + 1, batch.folder.display());
+        self.donors.check_all().map_err(bad_donor)?;
         files::create_folder(batch.folder)?;
         interrupt::watch()?;
         let progress = self.job.console.progress(Some(count));

@@ -4,15 +4,14 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
-use clap::error::ErrorKind;
+use anyhow::{Result, bail, ensure};
 use regex::{Regex, RegexSet};
 
 use super::console::counted;
-use super::run::{self, CommandLine, DeviceArgs};
-use super::{Console, fuzz, script, validate};
-use crate::host::{files, formats, interrupt};
-use crate::hunt::{self, Check, Comparison, Input, OUTPUT, Preset, Rules, Settings, Shard, Status, Target, VARIANT};
+use super::values::{self, CommandLine, DeviceArgs};
+use super::{Console, fuzz, validate};
+use crate::host::{files, formats, interrupt, validator};
+use crate::hunt::{self, Check, Comparison, Input, OUTPUT, Preset, Rules, Settings, Shard, Status, Target};
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("targets").required(true).multiple(true))]
@@ -28,7 +27,7 @@ pub(super) struct Hunt {
     #[arg(short, long, value_name = "DIR")]
     output: PathBuf,
     /// A command to test: {} is the variant's path, and {out} a path for SPIR-V that it writes
-    #[arg(long, value_name = "COMMAND", value_parser = compiler, group = "targets")]
+    #[arg(long, value_name = "COMMAND", value_parser = values::compiler, group = "targets")]
     compiler: Vec<CommandLine>,
     /// A compiler to test that needs no command
     #[arg(long, value_name = "NAME", value_enum, group = "targets")]
@@ -43,10 +42,10 @@ pub(super) struct Hunt {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     count: Option<u64>,
     /// Stop after this long, such as 90s, 10m or 2h
-    #[arg(long, value_name = "TIME", value_parser = duration)]
+    #[arg(long, value_name = "TIME", value_parser = values::duration)]
     duration: Option<Duration>,
     /// A run that takes longer is a hang
-    #[arg(long, value_name = "SECONDS", default_value = "30", value_parser = script::seconds)]
+    #[arg(long, value_name = "SECONDS", default_value = "30", value_parser = values::seconds)]
     timeout: Duration,
     /// The first variant's seed [default: drawn, and printed]
     #[arg(long, value_name = "S")]
@@ -74,28 +73,18 @@ pub(super) struct Hunt {
     validate: validate::Flags,
 }
 
-pub(super) fn compiler(text: &str) -> Result<CommandLine> {
-    let command = run::command_line(text)?;
-    ensure!(command.0.iter().any(|word| word.contains(VARIANT)), "it has no {VARIANT} to stand for the variant's path");
-    Ok(command)
-}
-
-/// A bare number is seconds.
-fn duration(text: &str) -> Result<Duration> {
-    script::seconds(text).or_else(|_| humantime::parse_duration(text).context("expected a time such as 90s, 10m or 2h"))
-}
-
 /// Fails before any work if a target cannot be run or judged.
 pub(super) fn check_targets(targets: &[Target], check: Option<Check>, console: Console) -> Result<()> {
     if check.is_some() && !targets.iter().any(Target::writes_spirv) {
-        let message = format!("--check-output needs a compiler command with {OUTPUT} for the SPIR-V that it writes\n");
-        clap::Error::raw(ErrorKind::MissingRequiredArgument, message).exit();
+        values::wrong_usage(format_args!(
+            "--check-output needs a compiler command with {OUTPUT} for the SPIR-V that it writes"
+        ));
     }
     for program in targets.iter().flat_map(Target::programs) {
         ensure!(hunt::is_installed(&program), "cannot run {program}: it is not on PATH, or not executable");
     }
     if !hunt::is_installed("spirv-val") {
-        console.warn("spirv-val is not on PATH; using the built-in verifier, which checks less");
+        console.warn(validator::MISSING);
     }
     Ok(())
 }
@@ -117,7 +106,7 @@ impl Hunt {
 
         let summary = output.join("summary.md");
         if let (0, 0, Some(first)) = (status.variants, status.findings, &status.first_set_aside)
-            && status.inputs_set_aside >= settings.inputs.len() + settings.unreadable.len()
+            && !interrupt::requested()
         {
             bail!(
                 "every input was set aside, as {} lists; the first is {}: {}",
@@ -125,6 +114,10 @@ impl Hunt {
                 first.input,
                 first.reason
             );
+        }
+        for first in &status.idle_targets {
+            console
+                .warn(format_args!("{} took no input; the first is {}: {}", first.target, first.input, first.reason));
         }
         if status.invalid_variants > 0 {
             let variants = counted(status.invalid_variants as usize, "variant");
@@ -147,15 +140,22 @@ impl Hunt {
         let mut targets: Vec<Target> = self.compiler.into_iter().map(|command| Target::Compiler(command.0)).collect();
         targets.extend(self.preset.into_iter().map(Target::Preset).chain(self.vulkan.then_some(Target::Vulkan)));
         check_targets(&targets, self.check_output, console)?;
+        if self.shard.is_some() && self.seed.is_none() {
+            console.warn("without --seed, each shard draws its own; give them all the same to share out one campaign");
+        }
+        let load = |path: &Path| {
+            let loaded = console.load(path, None)?;
+            self.validate.environment_for(&loaded).map(|_| Input::new(&loaded))
+        };
         let (mut inputs, mut unreadable) = (Vec::new(), Vec::new());
         for given in &self.inputs {
             if !given.is_dir() {
-                inputs.push(load(given, console)?);
+                inputs.push(load(given)?);
                 continue;
             }
             // One odd file in a folder must not hold up the rest.
             for path in modules_outside(given, &self.output)? {
-                match load(&path, console) {
+                match load(&path) {
                     Ok(input) => inputs.push(input),
                     Err(error) => {
                         console.warn(format_args!("set aside: {error:#}"));
@@ -172,10 +172,8 @@ impl Hunt {
             (false, true) => Comparison::Tolerant,
             (false, false) => Comparison::Exact,
         };
-        let donors = self.donors.as_deref().map(|source| {
-            formats::read_donors(&formats::donor_paths(source)?)
-                .with_context(|| format!("bad donor in {}", source.display()))
-        });
+        let donors = self.donors.as_deref().map(formats::read_donors).transpose()?.map(|(donors, _)| donors);
+        donors.iter().try_for_each(|donors| donors.check_all().map_err(fuzz::bad_donor))?;
         Ok(Settings {
             inputs,
             unreadable,
@@ -189,7 +187,7 @@ impl Hunt {
             },
             ignore: RegexSet::new(self.ignore.iter().map(Regex::as_str))?,
             fuzzing,
-            donors: donors.transpose()?,
+            donors,
             seed: self.seed,
             drawn_seed: fuzz::draw_seed(),
             shard: self.shard.unwrap_or(Shard::WHOLE),
@@ -202,16 +200,10 @@ impl Hunt {
 
 /// The modules in `folder`, less a campaign's own if it lies inside.
 fn modules_outside(folder: &Path, campaign: &Path) -> Result<Vec<PathBuf>> {
-    let ours = ["findings", ".scratch"].map(|name| campaign.join(name).canonicalize().ok());
+    let ours = hunt::OWN_FOLDERS.map(|name| campaign.join(name).canonicalize().ok());
     let is_ours =
         |path: &Path| path.canonicalize().is_ok_and(|path| ours.iter().flatten().any(|it| path.starts_with(it)));
     Ok(files::modules_in(folder)?.into_iter().filter(|path| !is_ours(path)).collect())
-}
-
-fn load(path: &Path, console: Console) -> Result<Input> {
-    let loaded = formats::Input::load(path, None)?;
-    loaded.warnings.iter().for_each(|warning| console.warn(warning));
-    Ok(Input::new(&loaded))
 }
 
 fn describe(status: &Status) -> String {
@@ -220,6 +212,9 @@ fn describe(status: &Status) -> String {
         format!("{variants} ({:.1} a second), {findings}", status.variants as f64 / status.seconds.max(0.001));
     if status.unsupported > 0 {
         line += &format!(", {} unsupported", status.unsupported);
+    }
+    if status.unconfirmed > 0 {
+        line += &format!(", {} unconfirmed", status.unconfirmed);
     }
     if status.inputs_set_aside > 0 {
         line += &format!(", {} set aside", counted(status.inputs_set_aside, "input"));

@@ -15,6 +15,7 @@ mod run;
 mod script;
 mod shrink;
 mod validate;
+mod values;
 
 use std::process::ExitCode;
 
@@ -27,7 +28,6 @@ spirv-fuzz IN.spv -o OUT.spv [OPTIONS]
        spirv-fuzz IN.spv -o DIR --count N [OPTIONS]
        spirv-fuzz IN.spv -o OUT.spv --replay SEQUENCE [OPTIONS]
        spirv-fuzz IN.spv -o OUT.spv --shrink SEQUENCE [OPTIONS] -- TEST [ARGS...]
-       spirv-fuzz IN.spv -o OUT.spv --shrink SEQUENCE --compiler 'COMMAND {}' [OPTIONS]
        spirv-fuzz IN.spv -o OUT.spv --shrink SEQUENCE --compiler 'COMMAND {}' [OPTIONS]
        spirv-fuzz COMMAND ...";
 

@@ -42,8 +42,7 @@ pub(super) struct Rewrite {
 impl Rewrite {
     pub(super) fn run(self, console: Console) -> Result<()> {
         let (input, output) = self.input.zip(self.output).expect("clap requires both");
-        let input = Input::load(&input, self.facts.as_deref())?;
-        input.warnings.iter().for_each(|warning| console.warn(warning));
+        let input = console.load(&input, self.facts.as_deref())?;
         let validator = Validator::new(self.validate, &input, console)?;
         let job = Job { input, output, force: self.force, jobs: self.jobs, validator, console };
         if self.force_render_red {

@@ -7,11 +7,10 @@ use anyhow::{Context, Result, anyhow, ensure};
 
 use super::Console;
 use super::console::counted;
-use super::script::seconds;
+use super::values::{DeviceArgs, seconds};
 use crate::Module;
-use crate::host::formats::Input;
 use crate::host::{files, interrupt};
-use crate::vulkan::{self, Inputs, Job, Outcome, Results, Runner, RunnerOptions};
+use crate::vulkan::{self, Inputs, Job, Outcome, Results, Runner};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  spirv-fuzz run shader.spv variant.spv")]
@@ -30,33 +29,6 @@ pub(super) struct Run {
     timeout: Duration,
     #[command(flatten)]
     device: DeviceArgs,
-}
-
-#[derive(clap::Args)]
-pub(super) struct DeviceArgs {
-    /// The Vulkan device, counted from 0 in the order of `vulkaninfo --summary`
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    device: usize,
-    /// Put this before the process that loads the driver: a sanitizer, or a wrapper for another machine
-    #[arg(long, value_name = "COMMAND", value_parser = command_line)]
-    launcher: Option<CommandLine>,
-}
-
-impl DeviceArgs {
-    pub(super) fn options(&self, timeout: Duration) -> RunnerOptions {
-        let launcher = self.launcher.clone().map_or_else(Vec::new, |command| command.0);
-        RunnerOptions { device: self.device, launcher, timeout }
-    }
-}
-
-/// A program and its arguments.
-#[derive(Clone)]
-pub(super) struct CommandLine(pub Vec<String>);
-
-pub(super) fn command_line(text: &str) -> Result<CommandLine> {
-    let words = shlex::split(text).context("a quote is not closed")?;
-    ensure!(!words.is_empty(), "the command is empty");
-    Ok(CommandLine(words))
 }
 
 impl Run {
@@ -91,8 +63,7 @@ impl Run {
     }
 
     fn inputs(&self, console: Console) -> Result<Inputs> {
-        let first = Input::load(&self.modules[0], self.facts.as_deref())?;
-        first.warnings.iter().for_each(|warning| console.warn(warning));
+        let first = console.load(&self.modules[0], self.facts.as_deref())?;
         if let Some(png) = &self.png {
             let mut inputs = first.paths().chain(self.modules.iter().map(PathBuf::as_path));
             let is_input = inputs.any(|input| same_file::is_same_file(input, png).unwrap_or(false));

@@ -2,9 +2,8 @@
 
 use std::ffi::OsString;
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::io::{self, Write};
 use std::num::NonZeroU32;
-use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -14,6 +13,8 @@ use anyhow::{Context, Result, anyhow};
 use tempfile::{TempDir, TempPath};
 
 use super::shrink::Judge;
+use super::values::seconds;
+use crate::host::capture;
 use crate::host::child::{self, Ending};
 
 const TIMEOUT: Duration = Duration::from_secs(300);
@@ -34,11 +35,6 @@ pub(super) struct Flags {
     /// With --shrink: a program and its arguments. It gets a candidate's path after them, and exits 0 if the bug shows
     #[arg(value_name = "TEST", requires = "shrink", group = "judge", help_heading = None)]
     test: Vec<OsString>,
-}
-
-pub(super) fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    duration.filter(|duration| !duration.is_zero()).ok_or("expected a number of seconds above 0")
 }
 
 pub(super) struct Script<'a> {
@@ -77,21 +73,26 @@ impl<'a> Script<'a> {
             }
         }
     }
+}
 
-    fn run_once(&self, module: &[u8]) -> Result<bool> {
+impl Judge for Script<'_> {
+    fn shows_bug(&self, module: &[u8]) -> Result<bool> {
         let (candidate, _remover) = self.write_candidate(module)?;
         let (program, arguments) = self.flags.test.split_first().expect("clap requires a test");
         let mut command = Command::new(program);
         command.args(arguments).arg(candidate).stdout(Stdio::null()).stderr(Stdio::null());
+        let timeout = self.flags.test_timeout.unwrap_or(TIMEOUT);
         // Only the first run's output can be of use: it tells why there is nothing to shrink.
-        let log = self.first.get().is_none().then(tempfile::tempfile).and_then(Result::ok);
-        if let Some(log) = &log {
-            command.stdout(log.try_clone()?).stderr(log.try_clone()?);
-        }
-        let ending = child::run(&mut command, self.flags.test_timeout.unwrap_or(TIMEOUT))
-            .map_err(|error| not_started(program.as_ref(), error))?;
+        let outcome = match self.first.get() {
+            None => capture::run(command, timeout),
+            Some(_) => child::run(&mut command, timeout).map(|ending| (ending, String::new())),
+        };
+        let (ending, output) = outcome
+            .map_err(|error| anyhow!("cannot start the test {}", child::why_not_started(program.as_ref(), &error)))?;
         self.first.get_or_init(|| {
-            let said = log.and_then(last_line).map(|line| format!(" after printing {line:?}")).unwrap_or_default();
+            let last_line = output.trim_end().lines().next_back();
+            let said =
+                last_line.map(|line| format!(" after printing {:?}", format!("{line:.300}"))).unwrap_or_default();
             match ending {
                 Ending::Exited(status) => format!("the test ended with {status}{said}"),
                 _ => format!("the test ran past --test-timeout{said}"),
@@ -99,36 +100,8 @@ impl<'a> Script<'a> {
         });
         Ok(matches!(ending, Ending::Exited(status) if status.success()))
     }
-}
-
-impl Judge for Script<'_> {
-    fn shows_bug(&self, module: &[u8]) -> Result<bool> {
-        let mut runs = (0..self.flags.test_repeats.get()).map(|_| self.run_once(module));
-        runs.find(|verdict| !matches!(verdict, Ok(false))).unwrap_or(Ok(false))
-    }
 
     fn excuse(&self) -> String {
         self.first.get().cloned().unwrap_or_default()
     }
-}
-
-fn last_line(mut log: File) -> Option<String> {
-    let mut tail = Vec::new();
-    log.seek(SeekFrom::Start(log.metadata().ok()?.len().saturating_sub(300))).ok()?;
-    log.take(300).read_to_end(&mut tail).ok()?;
-    String::from_utf8_lossy(&tail).trim_end().lines().next_back().map(str::to_owned)
-}
-
-/// The system's own words for these failures mislead, so this adds the usual cause.
-fn not_started(program: &Path, error: io::Error) -> anyhow::Error {
-    let advice = match error.kind() {
-        _ if !program.is_file() => "",
-        io::ErrorKind::NotFound if program.components().count() == 1 => {
-            "; a file in this folder needs ./ before its name"
-        }
-        io::ErrorKind::NotFound => "; its #! line names a missing program, or ends in CRLF",
-        io::ErrorKind::PermissionDenied => "; make it executable",
-        _ => "; a script needs a #! line",
-    };
-    anyhow!("cannot start the test {}: {error}{advice}", program.display())
 }

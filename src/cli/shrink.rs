@@ -14,7 +14,7 @@ use super::script::{self, Script};
 use crate::Variant;
 use crate::host::formats::{self, VariantFiles};
 use crate::host::interrupt;
-use crate::shrink::{self, Draft, Ending};
+use crate::shrink::{self, Candidate, Ending};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -41,7 +41,7 @@ pub(super) trait Judge: Sync {
     fn excuse(&self) -> String;
 
     /// Hears of the result, once that is on disk.
-    fn conclude(&self, _job: &Job, _variant: &Variant) -> Result<()> {
+    fn conclude(&self, _job: &Job, _variant: &Variant, _is_minimal: bool) -> Result<()> {
         Ok(())
     }
 }
@@ -57,12 +57,22 @@ pub(super) fn run(job: &Job, path: &Path, flags: &Flags, validate: bool) -> Resu
     let judge: &dyn Judge = match &flags.compiler.compiler {
         Some(command) => {
             input = crate::hunt::Input::new(&job.input);
-            &Compiler::new(job, &input, command, &flags.compiler, &flags.script)?
+            &Compiler::new(job, path, &input, command, &flags.compiler, &flags.script)?
         }
         None => &Script::new(&flags.script)?,
     };
     let progress = job.console.progress(None);
-    let mut test = Session { job, judge, validate, files, progress, calls: 0, saved: None, failure: None };
+    let mut test = Session {
+        job,
+        judge,
+        repeats: flags.script.test_repeats.get(),
+        validate,
+        files,
+        progress,
+        calls: 0,
+        saved: None,
+        failure: None,
+    };
     let shrunk = shrink::shrink(&job.input.module.0, &sequence.0, flags.shrinker_step_limit, &mut test);
     test.progress.finish_and_clear();
 
@@ -87,12 +97,13 @@ pub(super) fn run(job: &Job, path: &Path, flags: &Flags, validate: bool) -> Resu
         job.console.warn(format_args!("{input} shows the bug with no steps at all; check that the test can fail"));
     }
     job.console.summary(format_args!("shrank {total} to {left} with {}, wrote {output}", counted(test.calls, "test")));
-    judge.conclude(job, &Variant::shrunk(&shrunk.best))
+    judge.conclude(job, &Variant::shrunk(&shrunk.best), shrunk.ending == Ending::Minimal)
 }
 
 struct Session<'a> {
     job: &'a Job,
     judge: &'a dyn Judge,
+    repeats: u32,
     validate: bool,
     files: VariantFiles,
     progress: ProgressBar,
@@ -107,7 +118,8 @@ impl Session<'_> {
         if self.validate {
             self.job.validator.check(module).context("a candidate is invalid")?;
         }
-        self.judge.shows_bug(module)
+        let mut runs = (0..self.repeats).map(|_| self.judge.shows_bug(module));
+        runs.find(|verdict| !matches!(verdict, Ok(false))).unwrap_or(Ok(false))
     }
 
     fn note(&mut self, verdict: Result<bool>) -> bool {
@@ -142,7 +154,7 @@ impl shrink::Test for Session<'_> {
         verdicts.into_iter().map(|verdict| self.note(verdict)).collect()
     }
 
-    fn improved(&mut self, best: &Draft) {
+    fn improved(&mut self, best: &Candidate) {
         match self.files.write(&Variant::shrunk(best)) {
             Ok(()) => self.saved = Some(best.steps().len()),
             Err(error) => self.failure = Some(error),

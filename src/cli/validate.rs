@@ -1,7 +1,5 @@
 //! Full validation, for the flags that ask for it: `spirv-val` from PATH, or without it the built-in verifier.
 
-use std::io::{self, Write};
-use std::process::{Command, Output, Stdio};
 use std::sync::Once;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -10,6 +8,7 @@ use clap::builder::PossibleValuesParser;
 use super::Console;
 use crate::Module;
 use crate::host::formats::Input;
+use crate::host::validator::{self, Verdict};
 
 /// The environments of `spirv-val`, each with the newest SPIR-V 1.N that it accepts.
 const ENVIRONMENTS: &[(&str, u8)] = &[
@@ -70,6 +69,17 @@ pub(super) struct Flags {
 }
 
 impl Flags {
+    /// The environment to validate in. It is an error if that does not accept the input's version of SPIR-V.
+    pub(super) fn environment_for(&self, input: &Input) -> Result<String> {
+        let minor = input.module.0.module().version().1;
+        let environment = self.target_env.clone().unwrap_or_else(|| format!("spv1.{minor}"));
+        if let Some((_, newest)) = ENVIRONMENTS.iter().find(|(name, _)| *name == environment) {
+            let path = input.path.display();
+            ensure!(minor <= *newest, "{path}: it is SPIR-V 1.{minor}, and {environment} accepts at most 1.{newest}");
+        }
+        Ok(environment)
+    }
+
     /// The flags as `spirv-val` takes them.
     pub(super) fn arguments(&self) -> Vec<String> {
         let options = [
@@ -96,13 +106,7 @@ pub(super) struct Validator {
 impl Validator {
     /// Fails if the environment does not accept the input's version of SPIR-V.
     pub(super) fn new(flags: Flags, input: &Input, console: Console) -> Result<Self> {
-        // The version word is 0x00_01_0N_00, in either byte order.
-        let minor = input.bytes[if input.bytes.starts_with(&spirv::MAGIC_NUMBER.to_le_bytes()) { 5 } else { 6 }];
-        let environment = flags.target_env.clone().unwrap_or_else(|| format!("spv1.{minor}"));
-        if let Some((_, newest)) = ENVIRONMENTS.iter().find(|(name, _)| *name == environment) {
-            let path = input.path.display();
-            ensure!(minor <= *newest, "{path}: it is SPIR-V 1.{minor}, and {environment} accepts at most 1.{newest}");
-        }
+        let environment = flags.environment_for(input)?;
         let given = flags.arguments();
         let arguments = Flags { target_env: Some(environment), ..flags }.arguments();
         Ok(Self { given, arguments, console, missing: Once::new() })
@@ -115,28 +119,17 @@ impl Validator {
 
     pub(super) fn check(&self, module: &[u8]) -> Result<()> {
         if !self.missing.is_completed() {
-            match self.spirv_val(module) {
-                Ok(output) if output.status.success() => return Ok(()),
-                Ok(output) => match String::from_utf8_lossy(&output.stderr).lines().next() {
-                    Some(line) => bail!("spirv-val refuses the module: {}", line.trim_start_matches("error: ")),
-                    None => bail!("spirv-val failed ({})", output.status),
-                },
-                Err(error) if error.kind() == io::ErrorKind::NotFound => self.missing.call_once(|| {
-                    self.console.warn("spirv-val is not on PATH; using the built-in verifier, which checks less");
-                }),
-                Err(error) => return Err(error).context("cannot run spirv-val"),
+            match validator::judge(module, &self.arguments)? {
+                Verdict::Valid => return Ok(()),
+                Verdict::Invalid(output) => {
+                    let line = output.lines().next().unwrap_or("it gives no reason");
+                    bail!("spirv-val refuses the module: {}", line.trim_start_matches("error: "))
+                }
+                Verdict::Undecided => bail!("spirv-val crashed or hung"),
+                Verdict::NotInstalled => self.missing.call_once(|| self.console.warn(validator::MISSING)),
             }
         }
         Module::from_bytes(module)?;
         Ok(())
-    }
-
-    fn spirv_val(&self, module: &[u8]) -> io::Result<Output> {
-        let mut command = Command::new("spirv-val");
-        command.args(&self.arguments).arg("-").stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped());
-        let mut child = command.spawn()?;
-        // It reads all of its input before it says much. If it stops reading early, its status and message tell why.
-        let _ = child.stdin.take().expect("standard input is piped").write_all(module);
-        child.wait_with_output()
     }
 }

@@ -64,6 +64,10 @@ impl Classes {
         self.elements.get(&(node, index)).copied()
     }
 
+    pub(super) fn element_count(&self) -> usize {
+        self.elements.len()
+    }
+
     pub(super) fn has_object(&self, object: Id) -> bool {
         self.roots.get(object).is_some()
     }

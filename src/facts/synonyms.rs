@@ -13,6 +13,10 @@ const LEADING_ELEMENTS: u32 = 10;
 /// One fact derives no more than this many others, however deeply its arrays nest.
 const MAX_DERIVED: usize = 1 << 16;
 
+/// Elements are followed until this many are known, and so many more for each instruction. Arrays can be of any length.
+const MAX_ELEMENTS: usize = 1 << 17;
+const ELEMENTS_PER_INSTRUCTION: usize = 16;
+
 /// The data that equal some datum, itself included, in an order that depends only on the facts added. Some may
 /// belong to objects that have been deleted.
 #[derive(Clone, Copy)]
@@ -104,11 +108,17 @@ impl Facts {
         comparable.then_some(()).ok_or(Refused::TypesDiffer(a.object.0, b.object.0))
     }
 
+    /// False once so much is known of elements that further facts about them are dropped.
+    pub(crate) fn follows_elements(&self, m: &Module) -> bool {
+        self.classes.has_room(m)
+    }
+
     /// Records that two data of `m` are equal, with what follows from that. Does nothing if either is irrelevant or
     /// their types cannot be compared.
     pub(crate) fn add_synonym(&mut self, m: &Module, a: impl Into<Datum>, b: impl Into<Datum>) {
         let (a, b) = (a.into(), b.into());
-        if self.screen_synonym(m, &a, &b).is_ok() {
+        let is_whole = a.path.is_empty() && b.path.is_empty();
+        if (is_whole || self.follows_elements(m)) && self.screen_synonym(m, &a, &b).is_ok() {
             let (a, b) = (self.classes.intern(&a), self.classes.intern(&b));
             self.classes.equate(m, a, b);
         }
@@ -118,6 +128,10 @@ impl Facts {
 type Pairs = SmallVec<[(Node, Node); 8]>;
 
 impl Classes {
+    fn has_room(&self, m: &Module) -> bool {
+        self.element_count() < MAX_ELEMENTS + ELEMENTS_PER_INSTRUCTION * m.size()
+    }
+
     /// Unites two nodes, then their elements and the floats converted from them.
     pub(super) fn equate(&mut self, m: &Module, a: Node, b: Node) {
         let mut pending: Pairs = smallvec![(a, b)];
@@ -128,7 +142,7 @@ impl Classes {
                 continue;
             }
             self.unite(a, b);
-            let count = m.element_count(ty).unwrap_or(0);
+            let count = m.element_count(ty).filter(|_| self.has_room(m)).unwrap_or(0);
             let last = (count > LEADING_ELEMENTS).then(|| count - 1);
             for index in (0..count.min(LEADING_ELEMENTS)).chain(last).rev() {
                 pending.push((self.element(a, index), self.element(b, index)));

@@ -6,8 +6,8 @@ mod schedule;
 
 use std::ops::ControlFlow;
 
+use crate::catalogue::{self, Fuzzer, Limits, Pass, Random, Rules};
 pub(crate) use crate::catalogue::{Donor, Donors};
-use crate::catalogue::{Fuzzer, Limits, Random, Rules};
 use crate::ir::{Capability, Module};
 use crate::proto;
 use crate::step::Context;
@@ -51,6 +51,19 @@ pub(crate) struct Options {
     pub wgsl: bool,
 }
 
+impl Options {
+    /// Whether WGSL can express what our own kinds make has not been worked out.
+    fn keeps_to_original(&self) -> bool {
+        self.original_only || self.wgsl
+    }
+
+    /// The passes that the catalogue and the demands on behaviour allow, whichever are named.
+    pub(crate) fn possible_passes(&self) -> impl Iterator<Item = &'static Pass> {
+        let count = if self.keeps_to_original() { catalogue::original_passes().count() } else { usize::MAX };
+        catalogue::passes().take(count).filter(|pass| self.allow_behaviour_change || !pass.changes_behaviour)
+    }
+}
+
 pub(crate) struct Outcome {
     pub module: Module,
     pub steps: Vec<proto::Transformation>,
@@ -67,8 +80,9 @@ pub(crate) fn run(
     let random = Random::new(seed);
     // Smaller variants compile sooner, so they are drawn more often.
     let draw_steps = || random.range(MIN_DRAWN_STEPS..=MAX_DRAWN_STEPS);
-    let steps = options.steps.unwrap_or_else(|| draw_steps().min(draw_steps()));
-    let basis = u64::from(options.steps.unwrap_or(MAX_DRAWN_STEPS));
+    let asked = options.steps.map(|steps| steps.min(proto::MAX_ENTRIES as u32));
+    let steps = asked.unwrap_or_else(|| draw_steps().min(draw_steps()));
+    let basis = u64::from(asked.unwrap_or(MAX_DRAWN_STEPS));
     let limits = Limits {
         steps: steps as usize,
         instructions: basis * INSTRUCTIONS_PER_STEP,
@@ -79,7 +93,7 @@ pub(crate) fn run(
     let rules = Rules {
         inexact_floats: options.inexact_floats,
         wgsl: options.wgsl,
-        original_only: options.original_only,
+        original_only: options.keeps_to_original(),
         allow_behaviour_change: options.allow_behaviour_change,
         capabilities: &options.capabilities,
     };

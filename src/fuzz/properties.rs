@@ -28,7 +28,7 @@ fn load(path: &Path) -> Context {
 }
 
 fn donors() -> Donors {
-    let donor = |path: PathBuf| Donor::new(std::fs::read(path).unwrap());
+    let donor = |path: PathBuf| Donor::new("", std::fs::read(path).unwrap());
     Donors::new(modules_in("recordings/inputs").into_iter().map(donor).collect())
 }
 

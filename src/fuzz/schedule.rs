@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::collections::VecDeque;
 
 use super::{Options, Strategy};
-use crate::catalogue::{self, Pass, Random};
+use crate::catalogue::{Pass, Random};
 
 /// A pass is drawn half as often for each of its last turns that failed, up to this many.
 const MAX_BACKOFF: u32 = 4;
@@ -42,12 +42,8 @@ impl Schedule {
     pub(super) fn draw(options: &Options, random: &Random) -> Schedule {
         let is_named = |names: &[String], pass: &Pass| names.iter().any(|name| name == pass.name);
         let share = if options.enable_all_passes || !options.passes.is_empty() { 100 } else { random.range(40..=90) };
-        // Whether WGSL can express what our own kinds make has not been worked out.
-        let count =
-            if options.original_only || options.wgsl { catalogue::original_passes().count() } else { usize::MAX };
-        let entries = catalogue::passes()
-            .take(count)
-            .filter(|pass| options.allow_behaviour_change || !pass.changes_behaviour)
+        let entries = options
+            .possible_passes()
             .filter(|pass| options.passes.is_empty() || is_named(&options.passes, pass))
             .filter(|pass| !is_named(&options.skip_passes, pass))
             .map(|pass| {
@@ -110,7 +106,7 @@ impl Schedule {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use crate::catalogue;
 
     #[test]
     fn every_recommended_pass_exists_and_no_name_is_used_twice() {

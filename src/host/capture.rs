@@ -1,9 +1,9 @@
 //! Collects what a child process prints, in bounded memory however much that is.
 
 use std::collections::VecDeque;
-use std::io::{self, Read, Write};
-use std::process::Command;
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::io::{self, PipeReader, Read, Write};
+use std::process::{Command, Stdio};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::Duration;
 
 use super::child::{self, Ending};
@@ -14,19 +14,50 @@ const TAIL_BYTES: usize = 48 << 10;
 /// How long to wait for a pipe that a process outside the child's group is holding open.
 const STRAGGLER_TIME: Duration = Duration::from_millis(500);
 
-/// Runs `command` as [`child::run`] does, and returns its standard output and error as one text. Whatever it leaves
-/// running in its group is killed.
-pub(crate) fn run(mut command: Command, timeout: Duration) -> io::Result<(Ending, String)> {
-    let (reader, writer) = io::pipe()?;
-    let mut process =
-        child::spawn(command.stdin(std::process::Stdio::null()).stdout(writer.try_clone()?).stderr(writer))?;
+/// Runs `command` as [`child::run`] does, and returns its standard output and error as one text.
+pub(crate) fn run(command: Command, timeout: Duration) -> io::Result<(Ending, String)> {
+    run_on(Stdio::null(), command, timeout)
+}
+
+/// The same, with a standard input.
+pub(crate) fn run_on(input: Stdio, mut command: Command, timeout: Duration) -> io::Result<(Ending, String)> {
+    let (pipe, writer) = io::pipe()?;
+    let mut process = child::spawn(command.stdin(input).stdout(writer.try_clone()?).stderr(writer))?;
     // It holds our copies of the pipe's writing end.
     drop(command);
-    let capture = Capture::default();
-    capture.drain(reader);
+    let (capture, is_wanted) = (Capture::default(), Arc::new(()));
+    capture.drain(Impatient { pipe, is_wanted: Arc::downgrade(&is_wanted) });
     let ending = child::wait(&mut process, timeout)?;
-    let _ = child::kill_group(&mut process);
     Ok((ending, capture.finish()))
+}
+
+/// A pipe that ends once nobody waits for it, although a process that has left the child's group holds it open.
+struct Impatient {
+    pipe: PipeReader,
+    is_wanted: Weak<()>,
+}
+
+impl Read for Impatient {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while self.is_wanted.strong_count() > 0 {
+            if is_ready(&self.pipe)? {
+                return self.pipe.read(buffer);
+            }
+        }
+        Ok(0)
+    }
+}
+
+/// Waits a little for the pipe to have something, or to end.
+#[cfg(unix)]
+fn is_ready(pipe: &PipeReader) -> io::Result<bool> {
+    use rustix::event::{PollFd, PollFlags, Timespec, poll};
+    Ok(poll(&mut [PollFd::new(pipe, PollFlags::IN)], Timespec::try_from(STRAGGLER_TIME).ok().as_ref())? > 0)
+}
+
+#[cfg(not(unix))]
+fn is_ready(_: &PipeReader) -> io::Result<bool> {
+    Ok(true)
 }
 
 /// Clones share one text.

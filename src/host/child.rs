@@ -1,6 +1,7 @@
 //! Runs a program that may hang, and may have started others.
 
 use std::io;
+use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
@@ -20,7 +21,7 @@ pub(crate) enum Ending {
     Interrupted,
 }
 
-/// Runs `command` in a process group of its own, and kills that whole group at `timeout` or on an interrupt.
+/// Runs `command` in a process group of its own, and kills that whole group when it ends, at `timeout` or on an interrupt.
 ///
 /// The group does not get the terminal's Ctrl-C, so call [`interrupt::watch`] first. Nothing reads the child's output
 /// meanwhile: send it to a file or discard it, never to a pipe. An error means that the program could not be run.
@@ -38,14 +39,30 @@ pub(crate) fn spawn(command: &mut Command) -> io::Result<Child> {
     command.spawn()
 }
 
+/// The system's own words for these failures mislead, so this adds the usual cause.
+pub(crate) fn why_not_started(program: &Path, error: &io::Error) -> String {
+    let advice = match error.kind() {
+        _ if !program.is_file() => "",
+        io::ErrorKind::NotFound if program.components().count() == 1 => {
+            "; a file in this folder needs ./ before its name"
+        }
+        io::ErrorKind::NotFound => "; its #! line names a missing program, or ends in CRLF",
+        io::ErrorKind::PermissionDenied => "; make it executable",
+        _ => "; a script needs a #! line",
+    };
+    format!("{}: {error}{advice}", program.display())
+}
+
 /// The second half of [`run`].
 pub(crate) fn wait(child: &mut Child, timeout: Duration) -> io::Result<Ending> {
     let started = Instant::now();
     let ending = loop {
         let left = timeout.saturating_sub(started.elapsed());
         if let Some(status) = child.wait_timeout(left.min(POLL))? {
+            let _ = kill_group(child);
             return Ok(Ending::Exited(status));
         } else if interrupt::requested() {
+            ask_group_to_stop(child);
             break Ending::Interrupted;
         } else if left <= POLL {
             break Ending::TimedOut;
@@ -54,6 +71,16 @@ pub(crate) fn wait(child: &mut Child, timeout: Duration) -> io::Result<Ending> {
     kill_group(child)?;
     child.wait()?;
     Ok(ending)
+}
+
+/// Gives the group a moment to end what it has started in groups of its own.
+fn ask_group_to_stop(_child: &Child) {
+    #[cfg(unix)]
+    if rustix::process::kill_process_group(rustix::process::Pid::from_child(_child), rustix::process::Signal::TERM)
+        .is_ok()
+    {
+        std::thread::sleep(3 * POLL);
+    }
 }
 
 /// The child's id names its group and no other until the child has been reaped and the group is empty.

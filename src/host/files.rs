@@ -1,14 +1,14 @@
 //! Reads files with errors that name them, and writes files whole or not at all.
 
 use std::fs::{self, File};
-use std::io::{Read, Write};
+use std::io::{ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use tempfile::NamedTempFile;
 
 /// No module, sequence or list comes near this size. It stops a wrong path from filling the memory.
-const MAX_BYTES: u64 = 256 << 20;
+const MAX_BYTES: u64 = 64 << 20;
 
 pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
     let read = || {
@@ -24,12 +24,16 @@ pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
     read().with_context(|| format!("cannot read {}", path.display()))
 }
 
-/// Reads UTF-8, or whatever a byte-order mark announces.
-pub(crate) fn read_text(path: &Path) -> Result<String> {
+/// Lends `reader` the file as UTF-8, or as whatever a byte-order mark announces.
+pub(crate) fn with_text<T>(path: &Path, reader: impl FnOnce(&str) -> T) -> Result<T> {
     let bytes = read(path)?;
     let (text, encoding, malformed) = encoding_rs::UTF_8.decode(&bytes);
     ensure!(!malformed, "cannot read {}: it is not {} text", path.display(), encoding.name());
-    Ok(text.into_owned())
+    Ok(reader(&text))
+}
+
+pub(crate) fn is_named_as_module(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("spv"))
 }
 
 /// The `.spv` files in `folder` and below it, in order of name.
@@ -37,7 +41,7 @@ pub(crate) fn modules_in(folder: &Path) -> Result<Vec<PathBuf>> {
     let mut found = Vec::new();
     for entry in walkdir::WalkDir::new(folder).sort_by_file_name() {
         let entry = entry.with_context(|| format!("cannot read {}", folder.display()))?;
-        if !entry.file_type().is_dir() && entry.path().extension().is_some_and(|it| it.eq_ignore_ascii_case("spv")) {
+        if !entry.file_type().is_dir() && is_named_as_module(entry.path()) {
             found.push(entry.into_path());
         }
     }
@@ -66,15 +70,23 @@ pub(crate) fn write_together(files: &[(&Path, &[u8])]) -> Result<()> {
 
 /// Writes a temporary file beside the one that `path` leads to, and returns both.
 fn stage(path: &Path, bytes: &[u8]) -> Result<(NamedTempFile, PathBuf)> {
-    let target = if path.is_symlink() { fs::canonicalize(path)? } else { path.to_owned() };
-    if let Ok(existing) = fs::metadata(&target) {
+    let (target, existing) = match fs::symlink_metadata(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => (path.to_owned(), None),
+        Ok(found) if found.is_symlink() => (fs::canonicalize(path)?, Some(fs::metadata(path)?)),
+        found => (path.to_owned(), Some(found?)),
+    };
+    if let Some(existing) = &existing {
         ensure!(!existing.is_dir(), "it is a folder");
         ensure!(existing.is_file(), "it is not a regular file");
+        ensure!(!existing.permissions().readonly(), "it is read-only");
     }
     // Opened here, so that the file gets the usual permissions and errors do not mention its temporary name.
     let mut file = tempfile::Builder::new()
         .prefix(".spirv-fuzz-")
         .make_in(target.parent().context("it is a folder")?, |name| File::create_new(name))?;
+    if let Some(existing) = existing {
+        file.as_file().set_permissions(existing.permissions())?;
+    }
     file.as_file_mut().write_all(bytes)?;
     Ok((file, target))
 }
@@ -100,10 +112,10 @@ mod tests {
         let path = folder.path().join("text");
         for saved in [&b"\xEF\xBB\xBF{}"[..], b"\xFF\xFE{\0}\0", b"{}"] {
             write(&path, saved).unwrap();
-            assert_eq!(read_text(&path).unwrap(), "{}");
+            assert_eq!(with_text(&path, str::to_owned).unwrap(), "{}");
         }
         write(&path, b"caf\xE9").unwrap();
-        assert!(read_text(&path).unwrap_err().to_string().ends_with("it is not UTF-8 text"));
+        assert!(with_text(&path, str::to_owned).unwrap_err().to_string().ends_with("it is not UTF-8 text"));
     }
 
     #[cfg(unix)]

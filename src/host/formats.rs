@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 
-use super::files;
+use super::{files, interrupt};
 use crate::fuzz::{Donor, Donors};
 use crate::{Facts, Fuzzer, Module, Sequence, Variant};
 
@@ -42,31 +42,35 @@ impl Input {
 }
 
 pub(crate) fn read_facts(path: &Path) -> Result<Facts> {
-    Facts::from_json(&files::read_text(path)?).with_context(|| path.display().to_string())
+    files::with_text(path, Facts::from_json)?.with_context(|| path.display().to_string())
 }
 
 /// Reads JSON if the name ends in `json`, and binary otherwise.
 pub(crate) fn read_sequence(path: &Path) -> Result<Sequence> {
-    let sequence = match path.as_os_str().as_encoded_bytes().to_ascii_lowercase().ends_with(b"json") {
-        true => Sequence::from_json(&files::read_text(path)?),
-        false => Sequence::from_bytes(&files::read(path)?),
-    };
-    sequence.with_context(|| path.display().to_string())
-}
-
-/// The donors that `source` names: it is a folder of modules, one module, or a list with a path on each line.
-pub(crate) fn donor_paths(source: &Path) -> Result<Vec<PathBuf>> {
-    if source.is_dir() || source.extension().is_some_and(|extension| extension == "spv") {
-        let paths = files::modules_in(source)?;
-        anyhow::ensure!(!paths.is_empty(), "{}: the folder has no .spv file to donate", source.display());
-        return Ok(paths);
+    if path.as_os_str().as_encoded_bytes().to_ascii_lowercase().ends_with(b"json") {
+        return files::with_text(path, Sequence::from_json)?.with_context(|| path.display().to_string());
     }
-    Ok(files::read_text(source)?.lines().map(str::trim).filter(|line| !line.is_empty()).map(PathBuf::from).collect())
+    Sequence::from_bytes(&files::read(path)?)
+        .map_err(|error| anyhow!("{}: {error} (JSON is read only from a name that ends in json)", path.display()))
 }
 
-pub(crate) fn read_donors(paths: &[PathBuf]) -> Result<Donors> {
+/// The donors that `source` names, and their paths. It is a folder of modules, one module, or a list with a path on
+/// each line.
+pub(crate) fn read_donors(source: &Path) -> Result<(Donors, Vec<PathBuf>)> {
+    let paths = if source.is_dir() {
+        let found = files::modules_in(source)?;
+        anyhow::ensure!(!found.is_empty(), "{}: the folder has no .spv file to donate", source.display());
+        found
+    } else if files::is_named_as_module(source) {
+        vec![source.to_owned()]
+    } else {
+        files::with_text(source, |list| {
+            list.split(['\r', '\n']).map(str::trim).filter(|line| !line.is_empty()).map(PathBuf::from).collect()
+        })?
+    };
     let read = |path: &PathBuf| -> Result<Donor> { Ok(Fuzzer::donor(path.display().to_string(), files::read(path)?)?) };
-    Ok(Donors::new(paths.iter().map(read).collect::<Result<_>>()?))
+    let donors = paths.iter().map(read).collect::<Result<_>>();
+    Ok((Donors::new(donors.with_context(|| format!("bad donor in {}", source.display()))?), paths))
 }
 
 /// Where a variant goes: `NAME.spv`, `NAME.transformations` and perhaps `NAME.transformations_json`.
@@ -89,6 +93,8 @@ impl VariantFiles {
     pub(crate) fn write(&self, variant: &Variant) -> Result<()> {
         let sequence = variant.sequence.to_bytes();
         let json = self.json.as_ref().map(|_| variant.sequence.to_json()).transpose()?;
+        // From here on a request to stop would leave temporary files behind.
+        interrupt::watch()?;
         let contents = [Some(&variant.bytes[..]), Some(&sequence[..]), json.as_deref().map(str::as_bytes)];
         files::write_together(&self.paths().zip(contents.into_iter().flatten()).collect::<Vec<_>>())
     }

@@ -5,3 +5,4 @@ pub(crate) mod child;
 pub(crate) mod files;
 pub(crate) mod formats;
 pub(crate) mod interrupt;
+pub(crate) mod validator;

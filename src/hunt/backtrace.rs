@@ -7,15 +7,31 @@ const FRAMES_KEPT: usize = 3;
 /// In a full backtrace, a function that comes this often is part of a runaway recursion.
 const CYCLE_REPEATS: usize = 8;
 
-/// Put before a command, this runs it and prints what [`of_gdb`] reads. `env` lets the command be a script.
-pub(super) fn gdb_launcher() -> Vec<String> {
-    let settings = ["debuginfod enabled off", "auto-load off", "width 0", "print frame-arguments presence"];
-    let commands = ["run".into(), "info proc mappings".into(), format!("backtrace {FRAMES_ASKED_FOR}")];
-    let mut words = ["gdb", "-nx", "-batch"].map(String::from).to_vec();
+/// How many programs a wrapper may run before the one that crashes.
+const WRAPPED_PROGRAMS: usize = 12;
+
+/// Put before a command, this runs it and prints what [`of_gdb`] reads. The last `env` lets the command be a script.
+pub(super) fn gdb_launcher(follows_children: bool) -> Vec<String> {
+    let mut settings = vec!["debuginfod enabled off", "auto-load off", "width 0", "print frame-arguments presence"];
+    let look = ["info proc mappings".into(), format!("backtrace {FRAMES_ASKED_FOR}")];
+    let mut commands = [&["run".into()], &look[..]].concat();
+    if follows_children {
+        settings.extend(["follow-fork-mode child", "detach-on-fork off", "schedule-multiple on"]);
+        // The debugger stops whenever a child ends, and there is no stack to show.
+        let resume = [&["inferior 1".into(), "continue".into()], &look[..]].concat();
+        commands.extend(std::iter::repeat_n(resume, WRAPPED_PROGRAMS).flatten());
+    }
+    let mut words = ["env", "SHELL=/bin/sh", "gdb", "-nx", "-batch"].map(String::from).to_vec();
     words.extend(settings.iter().flat_map(|setting| ["-iex".into(), format!("set {setting}")]));
     words.extend(commands.into_iter().flat_map(|command| ["-ex".into(), command]));
     words.extend(["--args", "env"].map(String::from));
     words
+}
+
+/// The debugger's output up to the end of its first backtrace.
+pub(super) fn first_stop(output: &str) -> &str {
+    let after = regex!(r"received signal (?s:.*?)\n#0 (?s:.*?)\n\[Switching to inferior").find(output);
+    after.map_or(output, |found| &output[..found.end()])
 }
 
 /// The backtrace alone, for a report.

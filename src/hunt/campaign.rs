@@ -7,12 +7,13 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 use regex::RegexSet;
-use xxhash_rust::xxh3::Xxh3;
 
-use super::folder::{Folder, Plan, State};
+use super::finding;
+use super::folder::{Folder, State};
 use super::hunter::Hunter;
 use super::input::Input;
 use super::oracle::{Oracle, Rules};
+use super::plan::Plan;
 use super::progress::Shard;
 use super::tally::SetAside;
 use super::target::{Check, Target};
@@ -59,9 +60,12 @@ pub(crate) struct Status {
     pub seconds: f64,
     pub findings: usize,
     pub unsupported: usize,
+    pub unconfirmed: usize,
     pub invalid_variants: u64,
     pub inputs_set_aside: usize,
     pub first_set_aside: Option<SetAside>,
+    /// For each target that has taken no input where others have, one that it refused.
+    pub idle_targets: Vec<SetAside>,
     /// The name and title of each finding since the last status.
     pub news: Vec<(String, String)>,
 }
@@ -117,29 +121,6 @@ pub(crate) fn hunt(settings: &Settings, path: &Path, watch: &mut dyn FnMut(&Stat
     Ok(status)
 }
 
-impl Settings {
-    fn plan(&self, seed: u64) -> Plan {
-        let mut inputs = Xxh3::new();
-        for input in &self.inputs {
-            inputs.update(&input.bytes);
-            inputs.update(&input.facts.to_bytes());
-        }
-        let Rules { comparison, validator_flags, runner, .. } = &self.rules;
-        let device = (runner.device, &runner.launcher);
-        Plan {
-            version: env!("CARGO_PKG_VERSION").into(),
-            seed,
-            shard: self.shard,
-            targets: self.targets.iter().map(Target::name).collect(),
-            inputs: format!("{:016x}", inputs.digest()),
-            settings: format!(
-                "{:?}",
-                (&self.fuzzing, self.donors.is_some(), self.check, comparison, validator_flags, device)
-            ),
-        }
-    }
-}
-
 impl<'a> Campaign<'a> {
     fn open(settings: &'a Settings, path: &Path) -> Result<Self> {
         let (folder, existing) = Folder::open(path)?;
@@ -147,7 +128,7 @@ impl<'a> Campaign<'a> {
         let findings = folder.findings()?;
         let existing = existing.filter(|state| state.tally.variants > 0 || !findings.is_empty());
         let old_seed = existing.as_ref().and_then(|state| Some(state.plan.as_ref()?.seed));
-        let plan = settings.plan(settings.seed.or(old_seed).unwrap_or(settings.drawn_seed));
+        let plan = Plan::new(settings, settings.seed.or(old_seed).unwrap_or(settings.drawn_seed));
         let difference = existing.as_ref().and_then(|state| match &state.plan {
             None => Some("merged findings".into()),
             Some(old) if old.shard != plan.shard => Some(format!("--shard {}", old.shard)),
@@ -174,7 +155,8 @@ impl<'a> Campaign<'a> {
         let (started, seconds_before) = (Instant::now(), state.seconds);
         let spent = Duration::try_from_secs_f64(seconds_before).unwrap_or_default();
         let deadline = settings.duration.and_then(|duration| started.checked_add(duration.saturating_sub(spent)));
-        let names = findings.iter().filter_map(|(path, _)| Some(path.file_name()?.to_string_lossy().into_owned()));
+        // By the record, since people rename the folders that they have dealt with.
+        let names = findings.iter().map(|(_, record)| finding::name(&record.invocation.target, &record.bug));
         let shared = Shared {
             state,
             claimed: names.collect(),
@@ -250,7 +232,10 @@ impl<'a> Campaign<'a> {
     fn status(&self) -> Status {
         let mut shared = self.shared();
         let news = std::mem::take(&mut shared.news);
-        let tally = &shared.state.tally;
+        let (tally, taken) = (&shared.state.tally, &shared.taken_inputs);
+        let idle =
+            self.settings.targets.iter().map(Target::name).filter(|name| taken.iter().all(|key| key[1] != *name));
+        let refusal = |name: String| tally.set_aside.iter().find(|it| it.target == name && !taken.is_empty()).cloned();
         Status {
             seed: self.seed,
             variants: tally.variants,
@@ -260,12 +245,17 @@ impl<'a> Campaign<'a> {
             invalid_variants: tally.invalid_variants.iter().map(|listed| listed.count).sum(),
             inputs_set_aside: tally.set_aside.iter().map(|it| &it.input).collect::<BTreeSet<_>>().len(),
             first_set_aside: tally.set_aside.first().cloned(),
+            idle_targets: idle.filter_map(refusal).collect(),
+            unconfirmed: tally.unconfirmed.len(),
             news,
         }
     }
 
+    /// For a shrink that starts now.
     pub(super) fn shrink_deadline(&self) -> Option<Instant> {
-        self.deadline?.checked_add((self.settings.duration? / 4).clamp(LEAST_OVERTIME, MOST_OVERTIME))
+        self.deadline?
+            .max(Instant::now())
+            .checked_add((self.settings.duration? / 4).clamp(LEAST_OVERTIME, MOST_OVERTIME))
     }
 
     pub(super) fn is_full(&self) -> bool {
@@ -280,7 +270,7 @@ impl<'a> Campaign<'a> {
 
     /// Whether the claimed finding has been written. If not, the next failure of the kind gets its chance.
     pub(super) fn settle(&self, name: &str) -> bool {
-        let exists = self.folder.finding(name).exists();
+        let exists = self.folder.finding(name).join(finding::RECORD).exists();
         if !exists {
             self.shared().claimed.remove(name);
         }

@@ -1,8 +1,7 @@
 //! The folder of one bug.
 
 use std::collections::BTreeSet;
-use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
@@ -20,6 +19,23 @@ use crate::ir::Module;
 use crate::{Sequence, Variant, explain};
 
 pub(super) const RECORD: &str = "finding.json";
+pub(super) const FILE_NAMES: [&str; 15] = [
+    RECORD,
+    "report.md",
+    "input.spv",
+    "input.facts",
+    SHOWN_VARIANT,
+    "reduced.spvasm",
+    "reduced.transformations",
+    "reduced.transformations_json",
+    "output.txt",
+    "minimal.spv",
+    "minimal.spvasm",
+    "expected.png",
+    "actual.png",
+    "difference.png",
+    "reproduce.amber",
+];
 /// How often a finding is run again, to tell its reader if it comes and goes. A hang is not.
 pub(super) const REPEATS: usize = 5;
 
@@ -48,7 +64,7 @@ pub(super) struct Record {
     /// Of the variant before it was shrunk, if a campaign made it.
     pub seed: Option<u64>,
     pub steps: usize,
-    /// False if time ran out while it was being shrunk.
+    /// False if shrinking stopped early.
     pub fully_shrunk: bool,
     pub invocation: Invocation,
     pub rules: Rules,
@@ -79,7 +95,12 @@ type Files = Vec<(String, Vec<u8>)>;
 
 impl<'a> Finding<'a> {
     /// Runs the shrunk `variant` once more, in a new process. `None` if it no longer shows the bug.
-    pub(crate) fn confirm(oracle: &mut Oracle, suspect: &'a Suspect, variant: &'a Variant) -> Result<Option<Self>> {
+    pub(crate) fn confirm(
+        oracle: &mut Oracle,
+        suspect: &'a Suspect,
+        variant: &'a Variant,
+        fully_shrunk: bool,
+    ) -> Result<Option<Self>> {
         oracle.runner.restart();
         let Some(symptom) = suspect.symptom(oracle, &variant.bytes)? else { return Ok(None) };
         let mut bug = suspect.bug.clone();
@@ -92,15 +113,15 @@ impl<'a> Finding<'a> {
             input: suspect.input.name.clone(),
             seed: None,
             steps: variant.sequence.len(),
-            fully_shrunk: true,
+            fully_shrunk,
             invocation: suspect.invocation.clone(),
             rules: oracle.rules.clone(),
         };
         Ok(Some(Self { suspect, variant, symptom, record }))
     }
 
-    pub(super) fn found_in_campaign(mut self, seed: Option<u64>, fully_shrunk: bool) -> Self {
-        (self.record.seed, self.record.fully_shrunk) = (seed, fully_shrunk);
+    pub(super) fn with_seed(mut self, seed: Option<u64>) -> Self {
+        self.record.seed = seed;
         self
     }
 
@@ -115,18 +136,20 @@ impl<'a> Finding<'a> {
 
     /// What `spirv-val` holds against the variant. If anything, the target is not to blame.
     pub(crate) fn complaint(&self, oracle: &Oracle) -> Result<Option<String>> {
-        self.suspect.input.complaint_about(oracle, &self.variant.bytes)
+        self.suspect.input.complaint_about(&oracle.rules, &self.variant.bytes)
     }
 
-    /// Writes the folder `place`, in place of an earlier finding but of nothing else.
-    pub(crate) fn replace(&self, oracle: &mut Oracle, place: &Path) -> Result<()> {
+    /// The files that [`Finding::replace`] may overwrite. It is an error if `place` is anything but an earlier finding.
+    pub(crate) fn replaced_files(place: &Path) -> Result<impl Iterator<Item = PathBuf>> {
         ensure!(!place.exists() || place.join(RECORD).exists(), "{} exists and is not a finding", place.display());
+        Ok(FILE_NAMES.iter().map(|name| place.join(name)))
+    }
+
+    pub(crate) fn replace(&self, oracle: &mut Oracle, place: &Path) -> Result<()> {
         let files = self.files(oracle, None)?;
         let beside = tempfile::Builder::new().prefix(".spirv-fuzz-").tempdir_in(place.parent().unwrap_or(place));
         let beside = beside.with_context(|| format!("cannot write {}", place.display()))?;
-        folder::publish(&files, &beside.path().join("staged"), &beside.path().join("new"))?;
-        let _ = fs::rename(place, beside.path().join("old"));
-        fs::rename(beside.path().join("new"), place).with_context(|| format!("cannot write {}", place.display()))
+        folder::publish(&files, &beside.path().join("staged"), place)
     }
 
     /// `spirv-reduce` gets little time once `deadline` is near.

@@ -15,7 +15,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::finding::{self, Record};
-use super::progress::{Progress, Shard};
+use super::plan::Plan;
+use super::progress::Progress;
 use super::summary;
 use super::tally::Tally;
 use crate::host::files;
@@ -23,6 +24,9 @@ use crate::host::files;
 pub(super) const FORMAT: u32 = 1;
 const STATE: &str = "campaign.json";
 const FINDINGS: &str = "findings";
+const SCRATCH: &str = ".scratch";
+/// Where a campaign keeps modules of its own.
+pub(crate) const OWN_FOLDERS: [&str; 2] = [FINDINGS, SCRATCH];
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct State {
@@ -33,33 +37,6 @@ pub(super) struct State {
     /// Spent so far, over all resumptions, and after a merge over all shards.
     pub seconds: f64,
     pub tally: Tally,
-}
-
-/// All that decides which variants are made and how they are judged. A campaign resumes only with the same.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Plan {
-    pub version: String,
-    pub seed: u64,
-    pub shard: Shard,
-    pub targets: Vec<String>,
-    /// A hash of the inputs and their facts.
-    pub inputs: String,
-    /// The other flags that matter.
-    pub settings: String,
-}
-
-impl Plan {
-    /// The first thing in which two plans differ, if not the shard.
-    pub(super) fn difference(&self, other: &Self) -> Option<String> {
-        Some(match self {
-            _ if self.version != other.version => format!("spirv-fuzz {}", self.version),
-            _ if self.targets != other.targets => format!("other targets ({})", self.targets.join("; ")),
-            _ if self.inputs != other.inputs => "other inputs or facts".into(),
-            _ if self.seed != other.seed => format!("--seed {}", self.seed),
-            _ if self.settings != other.settings => "other flags for fuzzing or for checking".into(),
-            _ => return None,
-        })
-    }
 }
 
 impl State {
@@ -84,7 +61,8 @@ impl State {
 }
 
 pub(super) fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
-    serde_json::from_str(&files::read_text(path)?).with_context(|| format!("cannot read {}", path.display()))
+    files::with_text(path, |text| serde_json::from_str(text))?
+        .with_context(|| format!("cannot read {}", path.display()))
 }
 
 pub(super) fn to_json(value: &impl Serialize) -> Result<Vec<u8>> {
@@ -118,7 +96,7 @@ impl Folder {
     /// Creates or locks the folder, and returns the campaign that it holds.
     pub(super) fn open(path: &Path) -> Result<(Self, Option<State>)> {
         if State::read(path)?.is_none() && !path.join(".lock").exists() {
-            let ours = [FINDINGS, summary::PAGE, summary::JSON, ".scratch"];
+            let ours = [FINDINGS, summary::PAGE, summary::JSON, SCRATCH];
             if let Some(name) = ours.iter().find(|name| path.join(name).exists()) {
                 bail!("{} holds no campaign, but it has a {name} that one would replace", path.display());
             }
@@ -141,7 +119,7 @@ impl Folder {
 
     /// Emptied when the folder is opened and closed.
     pub(super) fn scratch(&self) -> PathBuf {
-        self.path.join(".scratch")
+        self.path.join(SCRATCH)
     }
 
     pub(super) fn finding(&self, name: &str) -> PathBuf {
@@ -169,8 +147,16 @@ impl Drop for Folder {
     }
 }
 
-/// Writes `contents` in `staging`, and then moves that to `place` in one step.
+/// Writes a finding in `staging`, and then moves that to `place` in one step. If `place` exists, only the files of a
+/// finding are replaced, since people keep notes there.
 pub(super) fn publish(contents: &[(String, Vec<u8>)], staging: &Path, place: &Path) -> Result<()> {
+    if place.exists() {
+        let new: Vec<(PathBuf, &[u8])> = contents.iter().map(|(name, bytes)| (place.join(name), &bytes[..])).collect();
+        files::write_together(&new.iter().map(|(path, bytes)| (path.as_path(), *bytes)).collect::<Vec<_>>())?;
+        let stale = finding::FILE_NAMES.iter().filter(|name| contents.iter().all(|(other, _)| other != *name));
+        stale.for_each(|name| _ = fs::remove_file(place.join(name)));
+        return Ok(());
+    }
     let _ = fs::remove_dir_all(staging);
     files::create_folder(staging)?;
     contents.iter().try_for_each(|(name, bytes)| files::write(&staging.join(name), bytes))?;

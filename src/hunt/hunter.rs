@@ -14,7 +14,7 @@ use super::symptom::{Class, Symptom};
 use super::tally::{Listed, SetAside, Tally};
 use super::target::{Invocation, Target};
 use super::{folder, signature};
-use crate::fuzz::{self, Donor, Donors};
+use crate::fuzz::{self, Donors};
 use crate::{Sequence, Variant};
 
 /// Wrong results cannot be told apart until they are shrunk, so only this many are, for each input and target.
@@ -46,7 +46,7 @@ impl<'a> Hunter<'a> {
         let settings = self.campaign.settings;
         let variant =
             std::cell::LazyCell::new(|| {
-                let itself = Donors::new(vec![Donor::new(input.bytes.clone())]);
+                let itself = Donors::only(&input.bytes);
                 let donors = settings.donors.as_ref().unwrap_or(&itself);
                 Variant::fuzzed(fuzz::run(&input.cx, donors, &settings.fuzzing, seed, &mut |_, _| {
                     ControlFlow::Continue(())
@@ -105,7 +105,12 @@ impl<'a> Hunter<'a> {
                 Err(_) => {}
             }
         }
-        let Some(symptom) = self.oracle.observe(invocation, input, &input.bytes)? else {
+        let mut symptom = self.oracle.observe(invocation, input, &input.bytes)?;
+        // One slow run on a busy machine must not cost the input for good.
+        if symptom.as_ref().is_some_and(|symptom| symptom.bug.class == Class::Hang) {
+            symptom = self.oracle.observe(invocation, input, &input.bytes)?;
+        }
+        let Some(symptom) = symptom else {
             let has_no_results = is_vulkan && input.expected.get().is_some_and(Result::is_err);
             if has_no_results {
                 self.set_aside(input, invocation, "", VARIES.into());
@@ -116,7 +121,7 @@ impl<'a> Hunter<'a> {
         let is_fault = matches!(symptom.bug.class, Class::Crash | Class::InvalidOutput)
             || symptom.bug.class == Class::Hang && !is_vulkan;
         if is_fault {
-            match input.validity(&self.oracle)? {
+            match input.validity(&self.oracle.rules)? {
                 Ok(_) => {
                     let variant = Variant { bytes: input.bytes.clone(), sequence: Sequence::default() };
                     self.sort_out(&Failure { input, invocation, variant: &variant, seed: None }, symptom)?;
@@ -207,8 +212,8 @@ impl<'a> Hunter<'a> {
             self.tally.unconfirmed.push(unconfirmed);
             return Ok(());
         }
-        let (reduced, is_minimal) =
-            suspect.shrink(&mut self.oracle, failure.variant, self.campaign.shrink_deadline())?;
+        let deadline = self.campaign.shrink_deadline();
+        let (reduced, is_minimal) = suspect.shrink(&mut self.oracle, failure.variant, deadline)?;
         if suspect.bug.class == Class::WrongResult && suspect.shows(&mut self.oracle, &failure.input.bytes)? {
             self.set_aside(failure.input, failure.invocation, &failure.invocation.flags, VARIES.into());
             return Ok(());
@@ -216,15 +221,15 @@ impl<'a> Hunter<'a> {
         if !self.is_valid(failure, &reduced.bytes)? {
             return Ok(());
         }
-        let Some(finding) = Finding::confirm(&mut self.oracle, &suspect, &reduced)? else {
+        let Some(finding) = Finding::confirm(&mut self.oracle, &suspect, &reduced, is_minimal)? else {
             self.tally.unconfirmed.push(unconfirmed);
             return Ok(());
         };
-        let finding = finding.found_in_campaign(failure.seed, is_minimal);
+        let finding = finding.with_seed(failure.seed);
         let name = finding.name();
         let write = |hunter: &mut Self| {
             folder::publish(
-                &finding.files(&mut hunter.oracle, hunter.campaign.shrink_deadline())?,
+                &finding.files(&mut hunter.oracle, deadline)?,
                 &hunter.staging,
                 &hunter.campaign.folder.finding(&name),
             )?;
@@ -237,11 +242,11 @@ impl<'a> Hunter<'a> {
 
     fn is_valid(&mut self, failure: &Failure, module: &[u8]) -> Result<bool> {
         let Failure { input, invocation, .. } = *failure;
-        if let Err(complaint) = input.validity(&self.oracle)? {
+        if let Err(complaint) = input.validity(&self.oracle.rules)? {
             self.set_aside(input, invocation, &invocation.flags, invalid_input(complaint));
             return Ok(false);
         }
-        let complaint = input.complaint_about(&self.oracle, module)?;
+        let complaint = input.complaint_about(&self.oracle.rules, module)?;
         self.tally
             .invalid_variants
             .extend(complaint.as_ref().map(|it| failure.listed(&signature::of_error(it).unwrap_or_default())));

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use anyhow::Result;
 
-use super::oracle::Oracle;
+use super::oracle::Rules;
 use super::tools;
 use crate::Facts;
 use crate::host::formats;
@@ -18,7 +18,7 @@ pub(crate) struct Input {
     pub(super) facts: Facts,
     pub(super) cx: Context,
     pub(super) resources: vulkan::Inputs,
-    /// See [`Oracle::expected`].
+    /// See [`Oracle::expected`](super::Oracle::expected).
     pub(super) expected: OnceLock<Result<Results, String>>,
     validity: OnceLock<Result<Vec<String>, String>>,
 }
@@ -39,11 +39,11 @@ impl Input {
 
     /// The strictest flags with which `spirv-val` accepts the input, or else its complaint. Unless the user chose an
     /// environment, that of Vulkan is tried first.
-    pub(super) fn validity(&self, oracle: &Oracle) -> Result<&Result<Vec<String>, String>> {
+    pub(super) fn validity(&self, rules: &Rules) -> Result<&Result<Vec<String>, String>> {
         if let Some(known) = self.validity.get() {
             return Ok(known);
         }
-        let (path, flags) = (oracle.scratch_file("input.spv", &self.bytes)?, &oracle.rules.validator_flags);
+        let flags = &rules.validator_flags;
         let environment = match self.cx.module().version().1 {
             0 => "vulkan1.0",
             1..=3 => "vulkan1.1",
@@ -51,18 +51,18 @@ impl Input {
             _ => "vulkan1.3",
         };
         let for_vulkan = [&["--target-env".into(), environment.into()], &flags[..]].concat();
-        let validity = if !flags.contains(&for_vulkan[0]) && tools::validate(&path, &for_vulkan)?.is_none() {
+        let validity = if !flags.contains(&for_vulkan[0]) && tools::validate(&self.bytes, &for_vulkan)?.is_none() {
             Ok(for_vulkan)
         } else {
-            tools::validate(&path, flags)?.map_or_else(|| Ok(flags.clone()), Err)
+            tools::validate(&self.bytes, flags)?.map_or_else(|| Ok(flags.clone()), Err)
         };
         Ok(self.validity.get_or_init(|| validity))
     }
 
     /// What `spirv-val` holds against `module`, by the rules that the input keeps.
-    pub(super) fn complaint_about(&self, oracle: &Oracle, module: &[u8]) -> Result<Option<String>> {
-        match self.validity(oracle)? {
-            Ok(flags) => tools::validate(&oracle.scratch_file("variant.spv", module)?, flags),
+    pub(super) fn complaint_about(&self, rules: &Rules, module: &[u8]) -> Result<Option<String>> {
+        match self.validity(rules)? {
+            Ok(flags) => tools::validate(module, flags),
             Err(complaint) => Ok(Some(complaint.clone())),
         }
     }

@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::finding::Record;
-use super::folder::{self, Folder, Plan, State};
+use super::finding::{self, Record};
+use super::folder::{self, Folder, State};
+use super::plan::Plan;
 use crate::host::files;
 
 pub(crate) struct Merged {
@@ -17,8 +18,8 @@ pub(crate) struct Merged {
     pub overlaps: Vec<[PathBuf; 2]>,
 }
 
-/// Leaves `sources` as they are. Of two findings of one bug, the one with fewer steps is kept. Merging into the same
-/// folder again brings it up to date.
+/// Leaves `sources` as they are. Of two findings of one bug, the one with fewer steps is kept. Merging them into the
+/// same folder again brings it up to date.
 pub(crate) fn merge(sources: &[PathBuf], output: &Path) -> Result<Merged> {
     let mut merged = State::new(None);
     let mut best: BTreeMap<String, (PathBuf, Record)> = BTreeMap::new();
@@ -37,7 +38,7 @@ pub(crate) fn merge(sources: &[PathBuf], output: &Path) -> Result<Merged> {
         merged.seconds += state.seconds;
         merged.tally.add(state.tally);
         for (path, record) in folder::findings(source)? {
-            let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+            let name = finding::name(&record.invocation.target, &record.bug);
             if best.get(&name).is_none_or(|(_, known)| (record.steps, record.seed) < (known.steps, known.seed)) {
                 best.insert(name, (path, record));
             }
@@ -48,9 +49,22 @@ pub(crate) fn merge(sources: &[PathBuf], output: &Path) -> Result<Merged> {
     if existing.is_some_and(|state| state.plan.is_some()) {
         bail!("{} holds a campaign of its own; merge into a new folder", output.display());
     }
+    let mut places = BTreeMap::new();
+    for (place, known) in folder.findings()? {
+        let name = finding::name(&known.invocation.target, &known.bug);
+        // Its counts would be lost.
+        ensure!(
+            best.contains_key(&name),
+            "{} is in none of these campaigns; give every campaign again",
+            place.display()
+        );
+        best.retain(|other, (_, record)| *other != name || record.steps < known.steps);
+        places.insert(name, place);
+    }
     folder.save(&merged)?;
-    for (name, (path, _)) in best.iter().filter(|(name, _)| !folder.finding(name).exists()) {
-        folder::publish(&contents(path)?, &folder.scratch().join(name), &folder.finding(name))?;
+    for (name, (path, _)) in &best {
+        let place = places.remove(name).unwrap_or_else(|| folder.finding(name));
+        folder::publish(&contents(path)?, &folder.scratch().join(name), &place)?;
     }
     folder.save_summary(&merged)?;
     Ok(Merged { findings: folder.findings()?.len(), variants: merged.tally.variants, overlaps })

@@ -50,7 +50,7 @@ pub(super) fn run(
     let mut next = improvements.len();
     while next > good {
         let candidate = &improvements[next - 1];
-        match suspect.input.complaint_about(oracle, candidate)?.is_none() && suspect.shows(oracle, candidate)? {
+        match suspect.input.complaint_about(&oracle.rules, candidate)?.is_none() && suspect.shows(oracle, candidate)? {
             true => good = next,
             false => bad = next,
         }

@@ -23,6 +23,7 @@ mod markdown;
 mod merge;
 mod minimise;
 mod oracle;
+mod plan;
 mod progress;
 mod report;
 mod signature;
@@ -35,6 +36,7 @@ mod tools;
 
 pub(crate) use campaign::{Settings, Status, hunt};
 pub(crate) use finding::Finding;
+pub(crate) use folder::OWN_FOLDERS;
 pub(crate) use input::Input;
 pub(crate) use merge::merge;
 pub(crate) use minimise::{TEST_COMMAND, still_shows};

@@ -20,6 +20,7 @@ use crate::vulkan::{self, Outcome, Results, Runner, RunnerOptions};
 /// What the two paths are called in a target's output, once it is shown to anyone.
 pub(super) const SHOWN_VARIANT: &str = "reduced.spv";
 pub(super) const SHOWN_OUTPUT: &str = "out.spv";
+const DISK_FULL: &str = "No space left on device";
 /// What a debugger may add to the time of a run.
 const DEBUGGER_TIME: Duration = Duration::from_secs(60);
 
@@ -103,9 +104,9 @@ impl Oracle {
         }
         let timeout = self.rules.runner.timeout.saturating_add(DEBUGGER_TIME);
         let printed = if let Some(command) = self.stage(invocation, module)?.into_iter().next() {
-            tools::run(&[backtrace::gdb_launcher(), command].concat(), timeout)?.1
+            tools::run(&[backtrace::gdb_launcher(true), command].concat(), timeout)?.1
         } else {
-            let launcher = [self.rules.runner.launcher.clone(), backtrace::gdb_launcher()].concat();
+            let launcher = [self.rules.runner.launcher.clone(), backtrace::gdb_launcher(false)].concat();
             let jobs = jobs(input, module).unwrap_or_default();
             // The launcher may lead to a machine with no debugger.
             match Runner::new(RunnerOptions { launcher, timeout, ..self.rules.runner }).run(&jobs) {
@@ -113,10 +114,11 @@ impl Oracle {
                 _ => String::new(),
             }
         };
-        if let Some(frames) = backtrace::of_gdb(&printed) {
+        let printed = backtrace::first_stop(&printed);
+        if let Some(frames) = backtrace::of_gdb(printed) {
             let signal = symptom.bug.signature.split(" after ").next().unwrap_or_default();
             symptom.bug.signature = format!("{signal} in {frames}");
-            symptom.output += &format!("\nUnder gdb:\n{}", backtrace::excerpt(&printed));
+            symptom.output += &format!("\nUnder gdb:\n{}", backtrace::excerpt(printed));
         }
         Ok(crate::host::interrupt::check()?)
     }
@@ -138,10 +140,17 @@ impl Oracle {
         for (index, command) in self.stage(invocation, module)?.iter().enumerate() {
             let (ending, output) = tools::run(command, self.timeout)?;
             *printed = output.replace(&*self.folder.join("").to_string_lossy(), "");
-            ensure!(!printed.contains("No space left on device"), "{} found the disk full", command[0]);
             let output = printed.clone();
             return Ok(Some(match ending {
+                Ending::Exited(status) if index == 0 && signature::has_runtime_error(&output) => {
+                    Symptom::of_exit(status, output)
+                }
                 Ending::Exited(status) if status.success() => continue,
+                // That is no bug. If it is our disk, the work must end.
+                _ if output.contains(DISK_FULL) => {
+                    self.scratch_file("probe", &[0; 1 << 16])?;
+                    Symptom::new(Class::Unsupported, DISK_FULL, output)
+                }
                 Ending::Exited(status) if index == 0 => Symptom::of_exit(status, output),
                 Ending::Exited(status) if status.code().is_some() => Symptom::invalid_output(output),
                 _ if index == 0 => Symptom::hang(output),
@@ -150,11 +159,10 @@ impl Oracle {
             }));
         }
         let Some(check) = invocation.check else { return Ok(None) };
-        let path = self.folder.join(SHOWN_OUTPUT);
-        let Ok(written) = files::read(&path) else {
+        let Ok(written) = files::read(&self.folder.join(SHOWN_OUTPUT)) else {
             return Ok(Some(Symptom::new(Class::InvalidOutput, "exits with 0 and writes no output", printed.clone())));
         };
-        if let Some(complaint) = tools::validate(&path, &self.rules.validator_flags)? {
+        if let Some(complaint) = tools::validate(&written, &self.rules.validator_flags)? {
             return Ok(Some(Symptom::invalid_output(complaint)));
         }
         if check == Check::Valid || self.expected(input)?.is_err() {

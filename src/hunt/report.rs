@@ -108,6 +108,7 @@ impl Report<'_> {
 
     fn claim(&self) -> String {
         let failure = match self.record.bug.class {
+            _ if self.record.rules.pattern.is_some() => "prints the output below for".into(),
             Class::Crash => "crashes on".into(),
             Class::Hang => format!("does not finish within {} s on", self.record.rules.runner.timeout.as_secs_f64()),
             Class::InvalidOutput => "writes invalid output for".into(),
@@ -127,7 +128,7 @@ impl Report<'_> {
     fn commands(&self) -> Vec<String> {
         let Record { invocation, rules, .. } = self.record;
         let words = |words: &[&str]| words.iter().map(|word| word.to_string()).collect::<Vec<_>>();
-        let mut lines = invocation.command_lines(SHOWN_VARIANT, SHOWN_OUTPUT);
+        let mut lines = invocation.with_absolute_paths().command_lines(SHOWN_VARIANT, SHOWN_OUTPUT);
         match (self.record.bug.class, invocation.check) {
             (Class::InvalidOutput, Some(Check::Valid | Check::Behaviour)) => {
                 lines.push([words(&["spirv-val"]), rules.validator_flags.clone(), words(&[SHOWN_OUTPUT])].concat());
@@ -135,6 +136,9 @@ impl Report<'_> {
             (Class::WrongResult, _) | (_, None) if invocation.executes() => {
                 let subject = if lines.is_empty() { SHOWN_VARIANT } else { SHOWN_OUTPUT };
                 let mut run = words(&["spirv-fuzz", "run", "input.spv", subject]);
+                if self.record.bug.class == Class::Hang {
+                    run.extend(["--timeout".into(), rules.runner.timeout.as_secs_f64().to_string()]);
+                }
                 if rules.runner.device != 0 {
                     run.extend(["--device".into(), rules.runner.device.to_string()]);
                 }
@@ -153,7 +157,7 @@ impl Report<'_> {
         let (steps, diff) = self.explanation.split_once("\n\n").unwrap_or((&self.explanation, ""));
         writeln!(f, "## Steps\n\n{}\n", excerpt("text", steps, source))?;
         if !self.record.fully_shrunk {
-            writeln!(f, "The campaign's time ran out while these were being shrunk, so some may not be needed.\n")?;
+            writeln!(f, "Shrinking stopped early, so some of these may not be needed.\n")?;
         }
         writeln!(f, "{}\n", excerpt("diff", diff, source))?;
         let replay = "spirv-fuzz input.spv -o again.spv --replay reduced.transformations";

@@ -14,7 +14,7 @@ static LAST_WORDS: LazyLock<[Regex; 8]> = LazyLock::new(|| {
         r"panicked at (.*\n?.*)",
         r"(SPIR-V parsing FAILED:)\s*(?:In file (.*)\n)?(.*)",
         r"(\S+:[0-9]+: .*Assertion .*)",
-        r"(?m)^(.*(?i-u:\bassert(?:ion)?\b).*)",
+        r"(?m)^((?:.*[^\w/.\n-])?(?:ASSERT\b|(?i-u:assert(?:ion)?(?: *[:(]| .*(?:fail|violat)))|(?i-u:failed assert)).*)",
         r"(LLVM ERROR: .*|UNREACHABLE executed.*)",
         r"(terminate called after throwing.*(?:\n *what\(\):.*)?)",
         r"(\S+:[0-9]+:[0-9]+: runtime error: .*)",
@@ -36,12 +36,18 @@ pub(super) fn of_crash(output: &str) -> Option<String> {
     Some(normalise(&groups.join(" ")))
 }
 
+/// Whether the sanitizer for undefined behaviour has spoken. It lets the program go on.
+pub(super) fn has_runtime_error(output: &str) -> bool {
+    regex!(r"\.(?:c|cc|cpp|cxx|h|hpp|inl):[0-9]+:[0-9]+: runtime error: ").is_match(output)
+}
+
 /// The line that looks most like a complaint.
 pub(super) fn complaint(output: &str) -> Option<&str> {
     let complains =
         regex!(r"(?i-u)error|fail|fatal|exception|invalid|cannot|could not|unsupported|not supported|\bbug\b");
     let lines = || output.lines().filter(|line| !is_warning(line));
-    let line = lines().find(|line| complains.is_match(line))?;
+    let labelled = lines().find(|line| regex!(r"(?i-u)\b(error|fatal) *:").is_match(line));
+    let line = labelled.or_else(|| lines().find(|line| complains.is_match(line)))?;
     if !line.trim_end().ends_with(':') {
         return Some(line);
     }
@@ -65,14 +71,14 @@ pub(super) fn is_polite_refusal(output: &str) -> bool {
 }
 
 fn is_warning(line: &str) -> bool {
-    regex!(r"^[^A-Za-z]*(?i-u:warn)").is_match(line)
+    regex!(r"^[^A-Za-z]*(?i-u:warn|(note|info|remark):)").is_match(line)
 }
 
 /// Drops addresses, ids, numbers and paths. A place in the target's source stays, without its folder.
 fn normalise(text: &str) -> String {
     let variable = regex!(concat!(
         r"(?:[^\s'`(]*/)?(?<source>[A-Za-z0-9_.+-]+\.(?:c|cc|cpp|cxx|h|hpp|inl|rs|py):[0-9]+)",
-        r"|(?<path>[^\s'`(]*/[^\s'`):,]+|[a-z]+\.spv[.a-z]*)",
+        r"|(?<path>[^\s'`(]*/[^\s'`):,]+|[a-z]+\.spv[.a-z]*|[A-Za-z0-9_-]+\.(?:ll|bc|o|s|tmp)(?-u:\b))",
         r"|(?<id>%[A-Za-z0-9_]+)",
         r"|0[xX][0-9a-fA-F]+|(?-u:\b)[0-9a-f]*[0-9][0-9a-f]*(?-u:\b)|[0-9]+",
     ));
@@ -118,7 +124,12 @@ mod tests {
         ] {
             assert_eq!(of_crash(output).as_deref(), Some(signature));
         }
-        assert_eq!(of_crash("error: 3 blocks have no terminator"), None);
+        assert_eq!(of_crash("Assertion failed in cc-x8Kq.ll"), of_crash("Assertion failed in cc-Zp0a.ll"));
+        for output in
+            ["error: 3 blocks have no terminator", "build-assert/cc: error: it failed", "cc 1 (assert enabled)"]
+        {
+            assert_eq!(of_crash(output), None);
+        }
     }
 
     #[test]
@@ -132,6 +143,7 @@ mod tests {
             "odd merge"
         );
         assert_eq!(of_error("ERROR: out.spv.frag:7: no").unwrap(), "ERROR: PATH:N: no");
+        assert_eq!(of_error("Compiling with 2 errors so far\nerror: odd phi").unwrap(), "error: odd phi");
         assert_eq!(of_error(" \n"), None);
     }
 
@@ -139,5 +151,6 @@ mod tests {
     fn a_warning_is_no_refusal() {
         assert!(is_polite_refusal("error: Subgroups are not yet supported"));
         assert!(!is_polite_refusal("warning: unsupported decoration\nerror: out of ids"));
+        assert!(!is_polite_refusal("note: -g is not supported\nerror: out of ids"));
     }
 }

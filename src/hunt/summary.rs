@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::finding::Record;
+use super::finding::{self, Record};
 use super::folder::{FORMAT, State};
 use super::markdown::inline;
 use super::symptom::Class;
@@ -45,7 +45,8 @@ impl<'state> Summary<'state> {
         let tally = &state.tally;
         let entry = |(path, record): (PathBuf, Record)| {
             let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-            let mut hits = tally.hits.get(&name).cloned().unwrap_or_default();
+            let mut hits =
+                tally.hits.get(&finding::name(&record.invocation.target, &record.bug)).cloned().unwrap_or_default();
             hits.inputs.insert(record.input);
             let (class, signature, target) = (record.bug.class, record.bug.signature, record.invocation.target.name());
             Entry { name, class, target, signature, steps: record.steps, variants: hits.variants, inputs: hits.inputs }

@@ -14,6 +14,8 @@ use crate::shrink::{self, Ending};
 /// Every candidate that still hangs costs its whole timeout, so a hang is first shrunk with this share of it.
 const HANG_SHARE: u32 = 10;
 const LEAST_HANG_TIME: Duration = Duration::from_secs(2);
+/// How often each candidate is run for a bug that has been seen to come and go.
+const FLAKY_RUNS: usize = 5;
 
 #[derive(Clone)]
 pub(crate) struct Suspect<'input> {
@@ -107,9 +109,15 @@ impl<'input> Suspect<'input> {
         if full.sequence.is_empty() {
             return Ok((full.clone(), true));
         }
-        let mut test = Test { suspect: self, oracle, deadline, failure: None };
-        let shrunk = shrink::shrink(&self.input.cx, &full.sequence.0, None, &mut test);
-        test.failure.map_or(Ok(()), Err)?;
+        let mut attempt = |runs| {
+            let mut test = Test { suspect: self, oracle, runs, deadline, failure: None };
+            let shrunk = shrink::shrink(&self.input.cx, &full.sequence.0, None, &mut test);
+            test.failure.map_or(Ok(shrunk), Err)
+        };
+        let mut shrunk = attempt(1)?;
+        if shrunk.ending == Ending::BugNotShown && self.bug.class != Class::Hang {
+            shrunk = attempt(FLAKY_RUNS)?;
+        }
         let variant = Variant::shrunk(&shrunk.best);
         self.shrink_passes(oracle, &variant.bytes)?;
         Ok((variant, shrunk.ending == Ending::Minimal))
@@ -129,13 +137,16 @@ impl<'input> Suspect<'input> {
 struct Test<'a> {
     suspect: &'a Suspect<'a>,
     oracle: &'a mut Oracle,
+    runs: usize,
     deadline: Option<Instant>,
     failure: Option<anyhow::Error>,
 }
 
 impl shrink::Test for Test<'_> {
     fn shows_bug(&mut self, module: &[u8]) -> bool {
-        self.suspect.shows(self.oracle, module).map_err(|error| self.failure = Some(error)).unwrap_or(false)
+        let mut runs = (0..self.runs).map(|_| self.suspect.shows(self.oracle, module));
+        let verdict = runs.find(|verdict| !matches!(verdict, Ok(false))).unwrap_or(Ok(false));
+        verdict.map_err(|error| self.failure = Some(error)).unwrap_or(false)
     }
 
     fn stopped(&self) -> bool {

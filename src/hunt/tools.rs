@@ -4,11 +4,12 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Result, anyhow};
 
+use crate::Module;
 use crate::host::child::Ending;
-use crate::host::{capture, files, interrupt};
-use crate::ir::{self, Module};
+use crate::host::validator::{self, Verdict};
+use crate::host::{capture, child, files, interrupt};
 
 /// For a program that is not under test.
 const TIMEOUT: Duration = Duration::from_secs(120);
@@ -23,23 +24,19 @@ pub(super) fn run(words: &[String], timeout: Duration) -> Result<(Ending, String
     interrupt::check()?;
     let mut command = Command::new(&words[0]);
     command.args(&words[1..]);
-    let outcome = capture::run(command, timeout).with_context(|| format!("cannot run {}", words[0]))?;
+    let outcome = capture::run(command, timeout)
+        .map_err(|error| anyhow!("cannot run {}", child::why_not_started(words[0].as_ref(), &error)))?;
     // A scheduler signals every process of a job, so the target may have died of the same request.
     interrupt::check()?;
     Ok(outcome)
 }
 
-/// What is wrong with the module at `path`, says `spirv-val`, or without it our own verifier.
-pub(super) fn validate(path: &Path, flags: &[String]) -> Result<Option<String>> {
-    if !is_installed("spirv-val") {
-        let verdict = Module::read(&files::read(path)?).map_err(|error| error.to_string());
-        return Ok(verdict.and_then(|module| ir::verify(&module).map_err(|error| error.to_string())).err());
-    }
-    let words = [&["spirv-val".into()], flags, &[path.to_string_lossy().into_owned()]].concat();
-    Ok(match run(&words, TIMEOUT)? {
-        // If the validator itself dies, nothing is known against the module.
-        (Ending::Exited(status), output) if status.code().is_some_and(|code| code != 0) => Some(output),
-        _ => None,
+/// What is wrong with `module`, says `spirv-val`, or our own verifier if that gives no answer.
+pub(super) fn validate(module: &[u8], flags: &[String]) -> Result<Option<String>> {
+    Ok(match validator::judge(module, flags)? {
+        Verdict::Valid => None,
+        Verdict::Invalid(output) => Some(output),
+        Verdict::Undecided | Verdict::NotInstalled => Module::from_bytes(module).err().map(|error| error.to_string()),
     })
 }
 
@@ -48,7 +45,7 @@ pub(super) fn disassemble(path: &Path) -> Option<String> {
     let text = path.with_extension("spvasm");
     let words = ["spirv-dis", "--raw-id", path.to_str()?, "-o", text.to_str()?].map(String::from);
     matches!(run(&words, TIMEOUT).ok()?.0, Ending::Exited(status) if status.success())
-        .then(|| files::read_text(&text).ok())?
+        .then(|| files::with_text(&text, str::to_owned).ok())?
 }
 
 /// The first lines that `command` prints, if it succeeds.

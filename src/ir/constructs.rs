@@ -1,9 +1,6 @@
 //! The structured constructs around a block.
 
-use super::{Block, HandleSet, Module, Op, opcodes};
-
-/// The most constructs that may contain a block.
-const MAX_NESTING: usize = 1023;
+use super::{Block, HandleSet, Module, Op, limits, opcodes};
 
 /// The constructs that contain a block. A header is not inside its own construct, nor is a merge block.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -38,13 +35,13 @@ impl Module {
         false
     }
 
-    /// Whether `blocks` can go inside one more construct, within the limit that SPIR-V sets on nesting.
-    pub(crate) fn can_nest_deeper(&self, blocks: &[Block]) -> bool {
+    /// Whether `blocks` can go inside `more` further constructs, within the limit that SPIR-V sets on nesting.
+    pub(crate) fn can_nest_deeper(&self, blocks: &[Block], more: usize) -> bool {
         let mut counted = HandleSet::default();
         let headers = blocks.iter().filter_map(|&block| self.nesting(block).construct);
         headers
             .filter(|&header| counted.insert(header))
-            .all(|header| self.enclosing_headers(header).count() + 1 < MAX_NESTING)
+            .all(|header| self.enclosing_headers(header).count() + more < limits::NESTING)
     }
 
     /// The headers of all constructs around `block`, innermost first.

@@ -63,6 +63,11 @@ impl Module {
         self.decoration(id, decoration).is_some()
     }
 
+    /// Whether the struct type `ty` is itself the block of a buffer or an interface.
+    pub(crate) fn is_block(&self, ty: Id) -> bool {
+        self.has_decoration(ty, Decoration::Block) || self.has_decoration(ty, Decoration::BufferBlock)
+    }
+
     /// The values of a decoration of one member of the struct type `id`.
     pub(crate) fn member_decoration(&self, id: Id, member: u32, decoration: Decoration) -> Option<&[u32]> {
         self.decorations(id)

@@ -3,7 +3,7 @@
 //! An unreachable block dominates nothing and is dominated by nothing, itself included. In mid-edit the cached answers
 //! are those from before the edit, until [`Editor::refresh`](super::Editor::refresh).
 
-use super::{Block, HandleSet, Func, Inst, Module};
+use super::{Block, Func, HandleSet, Inst, Module};
 
 impl Module {
     pub(crate) fn is_reachable(&self, block: Block) -> bool {

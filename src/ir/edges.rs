@@ -2,10 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Block, HandleSet, Editor, Id, Inst, Module, NO_OPERANDS, Op, Use};
-
-/// The most operand words that fit in an OpPhi.
-const MAX_PHI_WORDS: usize = 0xFFFF - 3;
+use super::{Block, Editor, HandleSet, Id, Inst, Module, NO_OPERANDS, Op, Use, limits};
 
 impl Module {
     /// The block in which a use needs its value: for a phi, the predecessor that goes with the operand.
@@ -82,7 +79,7 @@ impl Module {
 
     /// Whether the phis of `block` can name `more` new predecessors and still fit in an instruction.
     pub(crate) fn phis_have_room(&self, block: Block, more: usize) -> bool {
-        self.phis(block).next().is_none_or(|phi| self.operands(phi).len() + 2 * more <= MAX_PHI_WORDS)
+        self.phis(block).next().is_none_or(|phi| self.operands(phi).len() + 2 * more <= limits::OPERANDS)
     }
 }
 

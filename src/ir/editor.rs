@@ -4,7 +4,6 @@ use std::ops::Deref;
 
 use smallvec::SmallVec;
 
-use super::def_use::Slot;
 use super::grammar::{self, Classes, Word};
 use super::module::{Definition, InstData, Place};
 use super::{Block, Decoration, Func, Id, Inst, Module, Op, Section, Version, functions, opcodes};
@@ -139,7 +138,9 @@ impl<'a> Editor<'a> {
         if self.version() >= Version(1, 4) {
             let entries: SmallVec<[Inst; 4]> = self.entry_points().map(|entry| entry.inst).collect();
             for entry in entries {
-                self.push_operands(entry, [id]);
+                if !self.module.push_id_in_place(entry, id) {
+                    self.push_operands(entry, [id]);
+                }
             }
         }
         inst
@@ -236,13 +237,13 @@ impl<'a> Editor<'a> {
         let operands: Words = operands.into_iter().map(Into::into).collect();
         let (classes, ty) = (self.classify(op, &operands), self.result_type(inst));
         self.leave(inst);
-        self.drop_words(inst);
+        self.module.drop_words(inst);
         if op != self.op(inst) {
             self.module.journal.push(inst);
             let data = &mut self.module.insts[inst.index()];
             (data.op, data.opcode) = (op, op as u16);
         }
-        self.store_words(inst, ty, &operands, &classes);
+        self.module.store_words(inst, ty, &operands, &classes);
         self.redefine(inst);
         self.enter(inst);
     }
@@ -323,10 +324,10 @@ impl<'a> Editor<'a> {
     pub(super) fn create(&mut self, opcode: u16, ty: Id, result: Id, operands: &[u32], classes: &[Word]) -> Inst {
         let inst = Inst(self.insts.len() as u32);
         let op = Op::from_u32(opcode.into()).unwrap_or(Op::Nop);
-        self.module.insts.push(InstData { op, opcode, len: 0, result, start: 0, lines: 0, opaque: false });
+        self.module.insts.push(InstData { op, opcode, len: 0, room: 0, result, start: 0, lines: 0, opaque: false });
         self.module.inst_layout.new_node();
         self.module.journal.push(inst);
-        self.append_words(inst, ty, operands, classes);
+        self.module.append_words(inst, ty, operands, classes);
         self.define(inst);
         inst
     }
@@ -337,7 +338,7 @@ impl<'a> Editor<'a> {
             self.module.inst_layout.unlink(line.0);
             self.destroy(line);
         }
-        self.drop_words(inst);
+        self.module.drop_words(inst);
         self.undefine(inst);
     }
 
@@ -362,47 +363,6 @@ impl<'a> Editor<'a> {
         let id = self.result(inst);
         if self.def(id) == Some(inst) {
             self.module.ids.get_mut(id).def = None;
-        }
-    }
-
-    /// Gives new words to an instruction whose old ones have been dropped.
-    fn store_words(&mut self, inst: Inst, ty: Id, operands: &[u32], classes: &[Word]) {
-        let old = self.operand_range(inst);
-        if old.end == self.words.len() {
-            self.module.words.truncate(old.start - 1);
-            self.module.slots.truncate(old.start - 1);
-        }
-        // An instruction that has grown moves to the end of the pool.
-        if old.end >= self.words.len() || operands.len() > old.len() {
-            return self.append_words(inst, ty, operands, classes);
-        }
-        let words = std::iter::once((&ty.0, &Word::Id)).chain(operands.iter().zip(classes));
-        for (slot, (&word, &class)) in (old.start - 1..).zip(words) {
-            (self.module.words[slot], self.module.slots[slot]) = (word, Slot::new(inst, class));
-        }
-        self.claim_words(inst, old.start - 1, classes);
-    }
-
-    fn append_words(&mut self, inst: Inst, ty: Id, operands: &[u32], classes: &[Word]) {
-        let (start, module) = (self.words.len(), &mut *self.module);
-        module.words.push(ty.0);
-        module.words.extend(operands.iter().copied());
-        module.slots.push(Slot::new(inst, Word::Id));
-        module.slots.extend(classes.iter().map(|&class| Slot::new(inst, class)));
-        self.claim_words(inst, start, classes);
-    }
-
-    fn claim_words(&mut self, inst: Inst, start: usize, classes: &[Word]) {
-        let data = &mut self.module.insts[inst.index()];
-        (data.start, data.len) = (start as u32, classes.len() as u16);
-        data.opaque = data.opcode != data.op as u16 || classes.contains(&Word::Unknown);
-        self.module.link_uses(inst);
-    }
-
-    fn drop_words(&mut self, inst: Inst) {
-        let range = self.operand_range(inst);
-        for slot in range.start - 1..range.end {
-            self.module.unlink_use(slot);
         }
     }
 
@@ -433,6 +393,7 @@ impl<'a> Editor<'a> {
     pub(super) fn enter(&mut self, inst: Inst) {
         match self.op(inst) {
             Op::Function => self.module.controls.0 |= self.operand(inst, 0).0,
+            Op::Variable | Op::UntypedVariableKHR => *self.variable_count(inst) += 1,
             Op::LoopMerge => self.module.controls.1 |= self.operand(inst, 2).0,
             _ => {}
         }
@@ -446,7 +407,15 @@ impl<'a> Editor<'a> {
         self.module.size += 1;
     }
 
+    fn variable_count(&mut self, variable: Inst) -> &mut usize {
+        let is_local = !self.is_global(variable);
+        &mut self.module.variables[usize::from(is_local)]
+    }
+
     pub(super) fn leave(&mut self, inst: Inst) {
+        if matches!(self.op(inst), Op::Variable | Op::UntypedVariableKHR) {
+            *self.variable_count(inst) -= 1;
+        }
         match self.place(inst) {
             Some(Place::Section(Section::Globals)) => self.module.unindex_declaration(inst),
             Some(Place::Block(block)) => self.count_in_block(inst, block, -1),

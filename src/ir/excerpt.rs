@@ -55,8 +55,13 @@ impl Editor<'_> {
     pub(crate) fn adopt(&mut self, excerpt: &Module, func: Func) -> Func {
         let copy = |editor: &mut Editor, at: Pos, inst: Inst| {
             let (opcode, classes) = (excerpt.opcode(inst) as u16, excerpt.classes(inst).collect::<Classes>());
-            let made =
-                editor.create(opcode, excerpt.result_type(inst), excerpt.result(inst), excerpt.operands(inst), &classes);
+            let made = editor.create(
+                opcode,
+                excerpt.result_type(inst),
+                excerpt.result(inst),
+                excerpt.operands(inst),
+                &classes,
+            );
             editor.link(made, at);
         };
         let header = excerpt.func_inst(func);

@@ -108,7 +108,8 @@ pub(super) fn classes(opcode: u32, operands: &[u32], around: &impl Surroundings)
         return (Classes::from_buf_and_len([Word::Id; 16], operands.len()), Ok(()));
     }
     let mut classes = Classes::new();
-    let shape = lookup(opcode).map_or(Ok(()), |entry| classify(entry, operands, around, |class, _| classes.push(class)));
+    let shape =
+        lookup(opcode).map_or(Ok(()), |entry| classify(entry, operands, around, |class, _| classes.push(class)));
     classes.resize(operands.len(), Word::Unknown);
     (classes, shape)
 }

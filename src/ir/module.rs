@@ -63,6 +63,8 @@ pub(super) struct InstData {
     pub opcode: u16,
     /// The number of operand words.
     pub len: u16,
+    /// How many its place in the pool can hold.
+    pub room: u16,
     pub result: Id,
     /// Where its words begin in the pool: the result type, or 0, and then the operands.
     pub start: u32,
@@ -135,6 +137,8 @@ pub(crate) struct Module {
     pub(super) declarations: FxHashMap<u64, SmallVec<[Inst; 2]>>,
     pub(super) preamble: Preamble,
     pub(super) size: usize,
+    /// The numbers of global and of local variables.
+    pub(super) variables: [usize; 2],
     pub(super) inlined_size: i128,
     pub(super) journal: Vec<Inst>,
     /// Every bit that any OpFunction, and any OpLoopMerge, has had in its control mask.
@@ -165,6 +169,7 @@ impl Module {
             declarations: FxHashMap::default(),
             preamble: Preamble::default(),
             size: 0,
+            variables: [0; 2],
             inlined_size: 0,
             controls: (0, 0),
             journal: Vec::with_capacity(insts),
@@ -204,6 +209,14 @@ impl Module {
     /// The number of instructions, less line instructions.
     pub(crate) fn size(&self) -> usize {
         self.size
+    }
+
+    pub(crate) fn global_variables(&self) -> usize {
+        self.variables[0]
+    }
+
+    pub(crate) fn local_variables(&self) -> usize {
+        self.variables[1]
     }
 
     /// Every instruction that was ever made or given a new opcode, oldest first. Some have been removed since.

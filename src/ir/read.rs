@@ -31,15 +31,15 @@ fn decode(bytes: &[u8]) -> Result<(Vec<u32>, bool), ReadError> {
         Some(&magic) if magic == spirv::MAGIC_NUMBER.to_be_bytes() => true,
         _ => return Err(ReadError::NotSpirv),
     };
-    let word = |&chunk| if big_endian { u32::from_be_bytes(chunk) } else { u32::from_le_bytes(chunk) };
-    let words: Vec<u32> = chunks.iter().map(word).collect();
-    let &[_, version, _, bound, _, _, ..] = words.as_slice() else {
+    let word = |&chunk: &[u8; 4]| if big_endian { u32::from_be_bytes(chunk) } else { u32::from_le_bytes(chunk) };
+    let [_, version, _, bound, _, _, ..] = chunks else {
         return Err(ReadError::Truncated("it ends before its first instruction"));
     };
-    match version.to_le_bytes() {
+    let bound = word(bound);
+    match word(version).to_le_bytes() {
         _ if !stray.is_empty() => Err(ReadError::Truncated("its size is not a multiple of 4 bytes")),
         _ if bound > MAX_BOUND => Err(ReadError::Bound(bound)),
-        [0, 0..=6, 1, 0] => Ok((words, big_endian)),
+        [0, 0..=6, 1, 0] => Ok((chunks.iter().map(word).collect(), big_endian)),
         [_, minor, major, _] => Err(ReadError::Version(major, minor)),
     }
 }
@@ -64,10 +64,25 @@ const ENDS_IN_FUNCTION: ReadError = ReadError::Truncated("it ends inside a funct
 /// Checks the header and that the words divide into whole instructions and functions, without building anything.
 pub(crate) fn check_words(bytes: &[u8]) -> Result<(), ReadError> {
     let (words, _) = decode(bytes)?;
-    let in_function = instructions(&words).try_fold(false, |inside, found| {
-        found.map(|(_, opcode, _)| opcode == Op::Function as u16 || inside && opcode != Op::FunctionEnd as u16)
-    })?;
-    if in_function { Err(ENDS_IN_FUNCTION) } else { Ok(()) }
+    let (mut in_function, mut has_model, mut awaited) = (false, false, Vec::new());
+    for found in instructions(&words) {
+        let (_, opcode, rest) = found?;
+        match Op::from_u32(opcode.into()) {
+            Some(Op::MemoryModel) => has_model = true,
+            Some(Op::EntryPoint) => awaited.extend(rest.get(1)),
+            Some(Op::Function) => {
+                in_function = true;
+                awaited.retain(|&id| Some(id) != rest.get(1));
+            }
+            Some(Op::FunctionEnd) => in_function = false,
+            _ => {}
+        }
+    }
+    match has_model && awaited.is_empty() {
+        _ if in_function => Err(ENDS_IN_FUNCTION),
+        false => Err(ReadError::Truncated("it ends before its entry point")),
+        true => Ok(()),
+    }
 }
 
 impl Module {

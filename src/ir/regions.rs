@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Block, HandleSet, BlockPos, Editor, Id, Inst, Module, Op, Pos};
+use super::{Block, BlockPos, Editor, HandleSet, Id, Inst, Module, Op, Pos};
 
 /// Reachable blocks that are entered only at `entry` and left only at the end of `exit`, and that hold whole
 /// constructs. Only `exit` may be a header whose construct is outside. An unreachable block may branch into a region.

@@ -3,9 +3,6 @@
 use super::editor::Words;
 use super::{Editor, Func, Id, Module, Op, Pos, Section};
 
-/// The most parameters that every consumer of SPIR-V must accept.
-pub(crate) const MAX_PARAMETERS: usize = 255;
-
 impl Module {
     /// The OpTypeFunction of `func`.
     pub(crate) fn func_type(&self, func: Func) -> Id {

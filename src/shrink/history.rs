@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::parts::{Part, Parts};
-use super::workbench::{Draft, Item};
+use super::workbench::{Candidate, Item};
 use crate::ir::{Id, Inst, Module, Op};
 use crate::proto::{InstructionDescriptor, Transformation};
 use crate::replay;
@@ -34,7 +34,7 @@ pub(super) struct Birth {
 
 impl History {
     /// Replays `steps`, and also returns the full variant.
-    pub(super) fn record(input: &Context, steps: &[Transformation]) -> (Self, Draft) {
+    pub(super) fn record(input: &Context, steps: &[Transformation]) -> (Self, Candidate) {
         let mut history = Self { steps: Vec::new(), births: FxHashMap::default() };
         let mut cx = replay::start(input, steps);
         let mut makers: FxHashMap<Inst, usize> = FxHashMap::default();
@@ -69,7 +69,7 @@ impl History {
             history.steps.push(Record { hazard, named, needs });
             items.push(Item::new(input, origin, step));
         }
-        (history, Draft { items, bytes: cx.module().to_bytes() })
+        (history, Candidate { items, bytes: cx.module().to_bytes() })
     }
 }
 

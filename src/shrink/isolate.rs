@@ -17,7 +17,7 @@ pub(super) fn run(bench: &Workbench, trials: &mut Trials, pins: &mut Pins) -> Re
         let others: Vec<usize> = items.iter().filter(|item| !core.has(item)).map(|item| item.origin).collect();
         let needed = bisector.least(trials, others.len(), |count| {
             let kept = items.iter().filter(|item| item.origin < others[count] || core.has(item));
-            Some(bench.draft(&kept.cloned().collect::<Vec<_>>()))
+            Some(bench.candidate(&kept.cloned().collect::<Vec<_>>()))
         })?;
         let Some(&last) = others[..needed].last() else { return Ok(()) };
         pins.insert(last);

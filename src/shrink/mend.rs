@@ -8,7 +8,7 @@ use prost::Message;
 
 use super::history::{Birth, History, rest_of_block};
 use super::parts::{Part, Parts};
-use super::workbench::{Draft, Item, Pins, Run, Workbench};
+use super::workbench::{Candidate, Item, Pins, Run, Workbench};
 use crate::ir::{Id, Inst, Module, Op, Section};
 use crate::proto::{InstructionDescriptor, Transformation};
 use crate::replay;
@@ -38,7 +38,7 @@ pub(super) fn keeping(bench: &Workbench, items: &[Item], pins: &Pins) -> Option<
 }
 
 /// The candidate made of those of `items` that apply or can be made to.
-pub(super) fn freely(bench: &Workbench, items: &[Item]) -> Draft {
+pub(super) fn freely(bench: &Workbench, items: &[Item]) -> Candidate {
     let run = bench.run(items, |cx, item| Continue(mend(bench, cx, item, Freedom::Operands)));
     bench.finish(run.expect("this rescue never gives up"))
 }

@@ -26,7 +26,7 @@ use crate::proto::Transformation;
 use crate::step::Context;
 use history::History;
 use trials::{Stop, Trials};
-pub(crate) use workbench::Draft;
+pub(crate) use workbench::Candidate;
 use workbench::{Pins, Workbench};
 
 /// Tells whether modules show the bug. A closure will do.
@@ -44,7 +44,7 @@ pub(crate) trait Test {
     }
 
     /// Hears of each candidate that is the best so far, starting with the full variant.
-    fn improved(&mut self, _best: &Draft) {}
+    fn improved(&mut self, _best: &Candidate) {}
 
     /// Once true, the latest verdicts are ignored and shrinking ends.
     fn stopped(&self) -> bool {
@@ -71,7 +71,7 @@ pub(crate) enum Ending {
 
 pub(crate) struct Shrunk {
     /// The smallest candidate that showed the bug, or the full variant if none did.
-    pub(crate) best: Draft,
+    pub(crate) best: Candidate,
     /// How many of the given steps applied.
     pub(crate) applied: usize,
     pub(crate) ending: Ending,
@@ -84,7 +84,7 @@ pub(crate) fn shrink(input: &Context, steps: &[Transformation], limit: Option<u6
     let (history, full) = History::record(input, steps);
     let bench = Workbench::new(input, &history);
     // Overflow ids change when skipped steps go, and the result must replay from what is written down.
-    let full = if full.items.len() == steps.len() { full } else { bench.draft(&full.items) };
+    let full = if full.items.len() == steps.len() { full } else { bench.candidate(&full.items) };
     let applied = full.items.len();
     let mut trials = Trials::new(test, full, limit);
     let ending = run(&bench, &mut trials).map_or_else(|Stop(ending)| ending, |()| Ending::Minimal);

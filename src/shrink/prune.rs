@@ -3,7 +3,7 @@
 use super::mend;
 use super::search::{Bisector, greedily};
 use super::trials::{Stop, Trials};
-use super::workbench::{Draft, Item, Pins, Workbench};
+use super::workbench::{Candidate, Item, Pins, Workbench};
 
 /// Drops every step that the pinned ones can do without. If the bug goes too, pins the step to blame and tries again.
 pub(super) fn run(bench: &Workbench, trials: &mut Trials, pins: &mut Pins) -> Result<(), Stop> {
@@ -42,14 +42,14 @@ pub(super) fn sweep_mending(bench: &Workbench, trials: &mut Trials, pins: &mut P
 /// Tries the removal of each step, along with those that then do not apply. Tells whether any worked.
 pub(super) fn sweep_plain(bench: &Workbench, trials: &mut Trials) -> Result<bool, Stop> {
     let mut before = usize::MAX;
-    while let Some(origin) = remove_one(trials, before, |items| bench.draft(items))? {
+    while let Some(origin) = remove_one(trials, before, |items| bench.candidate(items))? {
         before = origin;
     }
     Ok(before != usize::MAX)
 }
 
 /// Removes the last step ahead of `before` that can go, and returns its origin.
-fn remove_one(trials: &mut Trials, before: usize, draft: impl Fn(&[Item]) -> Draft) -> Result<Option<usize>, Stop> {
+fn remove_one(trials: &mut Trials, before: usize, draft: impl Fn(&[Item]) -> Candidate) -> Result<Option<usize>, Stop> {
     let items = trials.items();
     let origins = items.iter().rev().map(|item| item.origin).filter(|&origin| origin < before);
     trials.first_showing(origins.map(|origin| (origin, draft(&without(&items, &[origin])))))

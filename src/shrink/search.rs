@@ -1,7 +1,7 @@
 //! The two searches that every stage uses: one that spends test calls, and one that spends only replays.
 
 use super::trials::{Stop, Trials};
-use super::workbench::Draft;
+use super::workbench::Candidate;
 
 /// Finds how much of something the bug needs, again and again.
 #[derive(Default)]
@@ -17,7 +17,7 @@ impl Bisector {
         &mut self,
         trials: &mut Trials,
         all: usize,
-        candidate: impl Fn(usize) -> Option<Draft>,
+        candidate: impl Fn(usize) -> Option<Candidate>,
     ) -> Result<usize, Stop> {
         let mut first = Some(if self.streak >= 2 { all.saturating_sub(1) } else { 0 });
         let (mut low, mut high) = (0, all);

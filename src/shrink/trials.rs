@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::workbench::{Draft, Item};
+use super::workbench::{Candidate, Item};
 use super::{Ending, Test};
 
 /// Ends the search early.
@@ -10,7 +10,7 @@ pub(super) struct Stop(pub(super) Ending);
 
 pub(super) struct Trials<'a> {
     test: &'a mut dyn Test,
-    best: Draft,
+    best: Candidate,
     /// By the hash of the module. With several jobs, some were tested ahead of need.
     verdicts: FxHashMap<u64, bool>,
     /// The modules whose verdict the search has used. Only these count, so that the number of jobs changes nothing.
@@ -20,7 +20,7 @@ pub(super) struct Trials<'a> {
 }
 
 impl<'a> Trials<'a> {
-    pub(super) fn new(test: &'a mut dyn Test, full: Draft, limit: Option<u64>) -> Self {
+    pub(super) fn new(test: &'a mut dyn Test, full: Candidate, limit: Option<u64>) -> Self {
         let allowance = limit.map_or(u64::MAX, |limit| limit.saturating_add(1));
         Self { test, best: full, verdicts: FxHashMap::default(), used: FxHashSet::default(), allowance }
     }
@@ -34,7 +34,7 @@ impl<'a> Trials<'a> {
         self.best.items.clone()
     }
 
-    pub(super) fn into_best(self) -> Draft {
+    pub(super) fn into_best(self) -> Candidate {
         self.best
     }
 
@@ -47,7 +47,7 @@ impl<'a> Trials<'a> {
     /// perhaps a few more, so making one must have no effect on the search.
     pub(super) fn first_showing<T>(
         &mut self,
-        candidates: impl IntoIterator<Item = (T, Draft)>,
+        candidates: impl IntoIterator<Item = (T, Candidate)>,
     ) -> Result<Option<T>, Stop> {
         let mut candidates = candidates.into_iter().fuse();
         loop {
@@ -71,8 +71,11 @@ impl<'a> Trials<'a> {
     }
 
     /// Takes candidates until there is work for every job, or one is known to show the bug.
-    fn next_batch<T>(&self, candidates: impl Iterator<Item = (T, Draft)>) -> Result<Vec<(u64, T, Draft)>, Stop> {
-        let mut batch: Vec<(u64, T, Draft)> = Vec::new();
+    fn next_batch<T>(
+        &self,
+        candidates: impl Iterator<Item = (T, Candidate)>,
+    ) -> Result<Vec<(u64, T, Candidate)>, Stop> {
+        let mut batch: Vec<(u64, T, Candidate)> = Vec::new();
         let mut untested = 0;
         for (tag, draft) in candidates {
             self.carry_on()?;
@@ -91,7 +94,7 @@ impl<'a> Trials<'a> {
     }
 
     /// Tests those of the batch that have no verdict, as far as the limit allows.
-    fn test_batch<T>(&mut self, batch: &[(u64, T, Draft)]) -> Result<(), Stop> {
+    fn test_batch<T>(&mut self, batch: &[(u64, T, Candidate)]) -> Result<(), Stop> {
         let room = usize::try_from(self.allowance - self.used.len() as u64).unwrap_or(usize::MAX);
         let untested = batch.iter().filter(|(key, ..)| !self.verdicts.contains_key(key)).take(room);
         let (keys, modules): (Vec<u64>, Vec<&[u8]>) = untested.map(|(key, _, draft)| (*key, &draft.bytes[..])).unzip();

@@ -31,12 +31,12 @@ pub(super) type Pins = FxHashSet<usize>;
 
 /// Steps that all apply, and the module that they replay to.
 #[derive(Clone)]
-pub(crate) struct Draft {
+pub(crate) struct Candidate {
     pub(super) items: Vec<Item>,
     pub(crate) bytes: Vec<u8>,
 }
 
-impl Draft {
+impl Candidate {
     pub(crate) fn steps(&self) -> impl ExactSizeIterator<Item = &Transformation> {
         self.items.iter().map(|item| &*item.step)
     }
@@ -112,16 +112,16 @@ impl<'a> Workbench<'a> {
     }
 
     /// The candidate made of those of `items` that apply as they are.
-    pub(super) fn draft(&self, items: &[Item]) -> Draft {
+    pub(super) fn candidate(&self, items: &[Item]) -> Candidate {
         self.finish(self.run(items, |_, _| Continue(None)).expect("skipping never gives up"))
     }
 
-    pub(super) fn finish(&self, run: Run) -> Draft {
+    pub(super) fn finish(&self, run: Run) -> Candidate {
         let took_overflow_ids = run.cx.module().bound() > run.first_overflow_id;
         if took_overflow_ids && self.first_overflow_id(&run.items) != run.first_overflow_id {
             // A replay of just the steps that applied would number them differently.
-            return self.draft(&run.items);
+            return self.candidate(&run.items);
         }
-        Draft { bytes: run.cx.module().to_bytes(), items: run.items }
+        Candidate { bytes: run.cx.module().to_bytes(), items: run.items }
     }
 }

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::{Context, Reject};
-use crate::ir::{Block, Func, Id, Inst, MAX_BOUND, Op, Type};
+use crate::ir::{Block, EntryPoint, Func, Holds, Id, Inst, MAX_BOUND, Op, Type, limits};
 use crate::proto;
 
 /// `Ok` if `holds`, and otherwise the [`Reject`] or the [`Hazard`](super::Hazard).
@@ -48,6 +48,24 @@ impl Context {
         let id = id.into();
         let is_other = matches!(self.module().ty(id), Type::Absent | Type::Function { .. });
         require(!is_other, Reject::NotA(id, "a type of values")).map(|()| id)
+    }
+
+    /// Requires that values of `ty` may be computed with, and not just stored.
+    pub(crate) fn computable(&self, ty: Id) -> Result<(), Reject> {
+        require(!self.module().holds(ty).contains(Holds::STORAGE_ONLY), Reject::Rule(ty, "may only be stored"))
+    }
+
+    /// Requires that this many more variables are within SPIR-V's limits, also on the length of an entry point.
+    pub(crate) fn room_for_variables(&self, globals: usize, locals: usize) -> Result<(), Reject> {
+        let m = self.module();
+        let fits = |entry: EntryPoint| m.operands(entry.inst).len() + globals <= limits::OPERANDS + 2;
+        require(
+            globals == 0 || m.entry_points().all(fits),
+            Reject::Missing("room in the interface of an entry point"),
+        )?;
+        let has_room = (globals == 0 || m.global_variables() + globals <= limits::GLOBAL_VARIABLES)
+            && (locals == 0 || m.local_variables() + locals <= limits::LOCAL_VARIABLES);
+        require(has_room, Reject::Missing("room for more variables"))
     }
 
     /// The type of the value `id`, which is not void.

@@ -5,9 +5,6 @@ use super::{Context, Edit, Hazard, Reject, require};
 use crate::analysis::promises::Effect;
 use crate::ir::{Capability, Func, Holds, Id, Inst, Module, StorageClass, Type, Version};
 
-/// An OpEntryPoint with more operands than this has no room for another.
-const MAX_INTERFACE: usize = 65_533;
-
 /// A variable that the universal rules allow, ready to be declared.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct NewVariable {
@@ -55,9 +52,7 @@ impl NewVariable {
             cx.value_of_type(initializer, pointee)?;
             require(module.is_constant(initializer), Reject::NotA(initializer, "a constant"))?;
         }
-        let has_room =
-            func.is_some() || module.entry_points().all(|entry| module.operands(entry.inst).len() <= MAX_INTERFACE);
-        require(has_room, Reject::Missing("room in the interface of an entry point"))?;
+        cx.room_for_variables(func.is_none().into(), func.is_some().into())?;
         Ok(NewVariable { id, class, pointee, ty, initializer, func })
     }
 

@@ -17,7 +17,8 @@
 //! {add_loop_preheader: {loop_header_block: %loop, fresh_id: %ahead}}
 //! ```
 
-use super::rules::{add_empty_block, reconverges_maximally, redirect};
+use super::edits::{add_empty_block, redirect};
+use super::rules::reconverges_maximally;
 use crate::catalogue::prelude::*;
 
 pub(crate) struct Plan {

@@ -13,7 +13,8 @@
 //! {merge_blocks: {block_id: %rest}}
 //! ```
 
-use super::rules::{branch_target, move_notes, only_predecessor, reachable};
+use super::edits::move_notes;
+use super::rules::{branch_target, only_predecessor, reachable};
 use crate::analysis::convergence::is_convergent;
 use crate::catalogue::prelude::*;
 use crate::ir::Editor;

@@ -2,6 +2,7 @@
 
 mod add_loop_preheader;
 mod duplicate_region_with_selection;
+pub(super) mod edits;
 mod flatten_conditional_branch;
 mod merge_blocks;
 mod merge_function_returns;

@@ -15,7 +15,8 @@
 //! {replace_opselect_with_conditional_branch: {select_id: %chosen, true_block_id: %then}}
 //! ```
 
-use super::rules::{add_empty_block, make_selection, nestable, only_predecessor, phi_for, plain_branch_target};
+use super::edits::{add_empty_block, make_selection};
+use super::rules::{nestable, only_predecessor, phi_for, plain_branch_target};
 use super::split_before;
 use crate::analysis::undefined::is_defined;
 use crate::catalogue::prelude::*;

@@ -10,7 +10,7 @@
 //! {split_block: {instruction_to_split_before: at(%twice, OpIMul, 0), fresh_id: %rest}}
 //! ```
 
-use super::rules::end_with_branch;
+use super::edits::end_with_branch;
 use crate::analysis::opaque_values;
 use crate::catalogue::prelude::*;
 

@@ -15,7 +15,8 @@
 //! {wrap_region_in_selection: {region_entry_block_id: %entry, region_exit_block_id: %exit, branch_condition: true}}
 //! ```
 
-use super::rules::{equal_targets, guard, make_selection, nestable, plain_branch_target};
+use super::edits::make_selection;
+use super::rules::{equal_targets, guard, nestable, plain_branch_target};
 use super::sampling::{pick_exit, split_at_start};
 use crate::catalogue::prelude::*;
 

@@ -13,9 +13,8 @@
 //! {add_dead_block: {fresh_id: %dead, existing_block: %entry, condition_value: true}}
 //! ```
 
-use crate::catalogue::control_flow::rules::{
-    add_empty_block, branch_if, guard, make_selection, nestable, plain_branch_target,
-};
+use crate::catalogue::control_flow::edits::{add_empty_block, branch_if, make_selection};
+use crate::catalogue::control_flow::rules::{guard, nestable, plain_branch_target};
 use crate::catalogue::control_flow::split_before;
 use crate::catalogue::prelude::*;
 

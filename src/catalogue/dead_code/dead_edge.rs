@@ -2,7 +2,8 @@
 
 use smallvec::SmallVec;
 
-use crate::catalogue::control_flow::rules::{branch_if, branch_target, equal_targets, guard, reachable};
+use crate::catalogue::control_flow::edits::branch_if;
+use crate::catalogue::control_flow::rules::{branch_target, equal_targets, guard, reachable};
 use crate::catalogue::prelude::*;
 
 /// A pass leaves alone an edge that bypasses more blocks than this, since each costs a look at all its values.

@@ -7,7 +7,7 @@
 //! {add_constant_composite: {fresh_id: %pair, type_id: %v2int, constituent_id: [%int_1, %int_2]}}
 //! ```
 
-use super::rules::{computable, constant_noun, declare_constant, is_block};
+use super::rules::{constant_noun, declare_constant};
 use crate::catalogue::prelude::*;
 
 impl Transformation for proto::TransformationAddConstantComposite {
@@ -17,9 +17,9 @@ impl Transformation for proto::TransformationAddConstantComposite {
         cx.fresh(self.fresh_id)?;
         let (module, ty) = (cx.module(), Id(self.type_id));
         let count = module.element_count(ty).ok_or(Reject::NotA(ty, "a composite type of known size"))?;
-        require(!is_block(module, ty), Reject::Rule(ty, "is a block"))?;
-        computable(cx, ty)?;
-        let fits = count as usize == self.constituent_id.len() && count <= MAX_CONSTITUENTS;
+        require(!module.is_block(ty), Reject::Rule(ty, "is a block"))?;
+        cx.computable(ty)?;
+        let fits = count as usize == self.constituent_id.len() && count <= limits::OPERANDS as u32;
         require(fits, Reject::Rule(ty, "has another number of elements"))?;
         for (index, id) in (0..).zip(&self.constituent_id) {
             let id = cx.value_of_type(id, module.element_type(ty, index).unwrap_or_default())?;
@@ -48,9 +48,6 @@ impl Transformation for proto::TransformationAddConstantComposite {
         )
     }
 }
-
-/// What fits in one instruction.
-const MAX_CONSTITUENTS: u32 = 65_532;
 
 #[cfg(test)]
 mod tests {

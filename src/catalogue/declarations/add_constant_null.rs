@@ -7,7 +7,7 @@
 //! {add_constant_null: {fresh_id: %nothing, type_id: %v4float}}
 //! ```
 
-use super::rules::{computable, declare_constant};
+use super::rules::declare_constant;
 use crate::catalogue::prelude::*;
 
 impl Transformation for proto::TransformationAddConstantNull {
@@ -25,7 +25,7 @@ impl Transformation for proto::TransformationAddConstantNull {
             _ => !module.holds(ty).intersects(Holds::OPAQUE | Holds::POINTER | Holds::RUNTIME_ARRAY),
         };
         require(is_nullable, Reject::NotA(ty, "a type with a null value"))?;
-        computable(cx, ty).map(|()| ty)
+        cx.computable(ty).map(|()| ty)
     }
 
     fn apply(&self, ty: Id, edit: &mut Edit) {
@@ -65,7 +65,7 @@ mod tests {
         );
         assert_eq!(
             case.reject("{add_constant_null: {fresh_id: %new, type_id: %short}}"),
-            Reject::Rule(case.id("short"), "may only be loaded and stored")
+            Reject::Rule(case.id("short"), "may only be stored")
         );
     }
 }

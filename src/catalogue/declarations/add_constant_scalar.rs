@@ -7,7 +7,7 @@
 //! {add_constant_scalar: {fresh_id: %seven, type_id: %int, word: [7]}}
 //! ```
 
-use super::rules::{computable, constant_noun, declare_constant};
+use super::rules::{constant_noun, declare_constant};
 use crate::catalogue::prelude::*;
 
 impl Transformation for proto::TransformationAddConstantScalar {
@@ -17,7 +17,7 @@ impl Transformation for proto::TransformationAddConstantScalar {
         cx.fresh(self.fresh_id)?;
         let (module, ty) = (cx.module(), Id(self.type_id));
         require(matches!(module.ty(ty), Type::Int { .. } | Type::Float { .. }), Reject::NotA(ty, "a number type"))?;
-        computable(cx, ty)?;
+        cx.computable(ty)?;
         let is_well_spelled = module.literal(ty, self.bits())[..] == self.word[..];
         require(is_well_spelled, Reject::Malformed("the words do not spell a value of the type")).map(|()| ty)
     }
@@ -69,7 +69,7 @@ mod tests {
         let case = Case::new("OpCapability StorageBuffer16BitAccess | ; needs %short");
         assert_eq!(
             case.reject("{add_constant_scalar: {fresh_id: %new, type_id: %short, word: [1]}}"),
-            Reject::Rule(case.id("short"), "may only be loaded and stored")
+            Reject::Rule(case.id("short"), "may only be stored")
         );
     }
 }

@@ -7,7 +7,7 @@
 //! {add_global_undef: {fresh_id: %anything, type_id: %int}}
 //! ```
 
-use super::rules::{computable, declare_constant};
+use super::rules::declare_constant;
 use crate::catalogue::prelude::*;
 
 impl Transformation for proto::TransformationAddGlobalUndef {
@@ -18,7 +18,7 @@ impl Transformation for proto::TransformationAddGlobalUndef {
         let ty = cx.non_function_type(self.type_id)?;
         let is_allowed = !matches!(cx.module().ty(ty), Type::Void | Type::Pointer { .. });
         require(is_allowed, Reject::NotA(ty, "a type with an undefined value"))?;
-        computable(cx, ty).map(|()| ty)
+        cx.computable(ty).map(|()| ty)
     }
 
     fn hazard(&self, _: &Id, cx: &Context) -> Result<(), Hazard> {
@@ -60,7 +60,7 @@ mod tests {
         );
         assert_eq!(
             case.reject("{add_global_undef: {fresh_id: %new, type_id: %short}}"),
-            Reject::Rule(case.id("short"), "may only be loaded and stored")
+            Reject::Rule(case.id("short"), "may only be stored")
         );
     }
 

@@ -17,7 +17,7 @@ impl Transformation for proto::TransformationAddTypeFunction {
         cx.fresh(self.fresh_id)?;
         cx.non_function_type(self.return_type_id)?;
         require(
-            self.argument_type_id.len() <= MAX_PARAMETERS,
+            self.argument_type_id.len() <= limits::PARAMETERS,
             Reject::Malformed("the function has too many parameters"),
         )?;
         for &parameter in &self.argument_type_id {
@@ -43,9 +43,6 @@ impl Transformation for proto::TransformationAddTypeFunction {
         )
     }
 }
-
-/// SPIR-V's universal limit.
-const MAX_PARAMETERS: usize = 255;
 
 impl proto::TransformationAddTypeFunction {
     fn operands(&self) -> Vec<u32> {

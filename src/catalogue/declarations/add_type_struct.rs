@@ -15,7 +15,7 @@ impl Transformation for proto::TransformationAddTypeStruct {
 
     fn check(&self, cx: &Context) -> Result<(), Reject> {
         cx.fresh(self.fresh_id)?;
-        require(self.member_type_id.len() <= MAX_MEMBERS, Reject::Malformed("the struct has too many members"))?;
+        require(self.member_type_id.len() <= limits::MEMBERS, Reject::Malformed("the struct has too many members"))?;
         self.member_type_id.iter().try_for_each(|member| nestable(cx, member.into()))
     }
 
@@ -35,9 +35,6 @@ impl Transformation for proto::TransformationAddTypeStruct {
         format!("Declare %{} as a struct of {} members.", self.fresh_id, self.member_type_id.len())
     }
 }
-
-/// SPIR-V's universal limit.
-const MAX_MEMBERS: usize = 16_383;
 
 #[cfg(test)]
 mod tests {

@@ -2,9 +2,6 @@
 
 use crate::catalogue::prelude::*;
 
-/// SPIR-V's universal limit for structs, applied to all composites.
-const MAX_DEPTH: u32 = 255;
-
 /// Only arrays, structs and pointers may be declared twice.
 pub(super) fn unique(cx: &Context, op: Op, operands: &[u32]) -> Result<(), Reject> {
     cx.module().find_type(op, operands).map_or(Ok(()), |ty| Err(Reject::Rule(ty, "is that type already")))
@@ -16,28 +13,19 @@ pub(super) fn width_allowed(cx: &Context, width: u32, others: &[(u32, Capability
     require(width == 32 || is_enabled, Reject::Missing("a capability for that width"))
 }
 
-pub(super) fn is_block(module: &Module, ty: Id) -> bool {
-    [Decoration::Block, Decoration::BufferBlock].into_iter().any(|decoration| module.has_decoration(ty, decoration))
-}
-
 /// Whether `ty` may be an element of a new array or struct.
 pub(super) fn nestable(cx: &Context, ty: Id) -> Result<(), Reject> {
     let module = cx.module();
     let is_other = matches!(module.ty(ty), Type::Absent | Type::Void | Type::Function { .. });
     require(!is_other, Reject::NotA(ty, "a type of elements"))?;
-    let is_special = is_block(module, ty) || module.holds(ty).contains(Holds::BUILT_IN);
+    let is_special = module.is_block(ty) || module.holds(ty).contains(Holds::BUILT_IN);
     require(!is_special, Reject::Rule(ty, "is a block or holds built-ins"))?;
-    require(module.type_depth(ty) < MAX_DEPTH, Reject::Rule(ty, "is nested too deeply"))
+    require(module.type_depth(ty) < limits::TYPE_DEPTH, Reject::Rule(ty, "is nested too deeply"))
 }
 
 pub(super) fn nesting_hazard(cx: &Context, ty: Id) -> Result<(), Hazard> {
     let is_special = cx.module().holds(ty).intersects(Holds::OPAQUE | Holds::RUNTIME_ARRAY | Holds::BLOCK);
     require(!is_special, Hazard::Vulkan(ty, "cannot be an element"))
-}
-
-/// Whether the module's capabilities allow constants of `ty`.
-pub(super) fn computable(cx: &Context, ty: Id) -> Result<(), Reject> {
-    require(!cx.module().holds(ty).contains(Holds::STORAGE_ONLY), Reject::Rule(ty, "may only be loaded and stored"))
 }
 
 pub(super) fn declare_constant(edit: &mut Edit, op: Op, ty: Id, id: u32, operands: &[u32], is_irrelevant: bool) {

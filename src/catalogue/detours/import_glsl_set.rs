@@ -42,6 +42,9 @@ mod tests {
     fn a_set_is_imported_once() {
         let case = Case::new("; needs %glsl");
         let import = case.module().import_of(ExtSet::Glsl).unwrap();
-        assert_eq!(case.reject("{import_glsl_set: {fresh_id: %set}}"), Reject::Rule(import, "imports that set already"));
+        assert_eq!(
+            case.reject("{import_glsl_set: {fresh_id: %set}}"),
+            Reject::Rule(import, "imports that set already")
+        );
     }
 }

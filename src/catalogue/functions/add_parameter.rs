@@ -22,7 +22,6 @@ use super::calls::{argument, argument_hazard, ensure_argument};
 use super::parameters::{Signature, pick_signature};
 use crate::analysis::stages::{Stages, stages_reaching};
 use crate::catalogue::prelude::*;
-use crate::ir::MAX_PARAMETERS;
 
 pub(crate) struct Plan {
     func: Func,
@@ -37,7 +36,10 @@ impl Transformation for proto::TransformationAddParameter {
         let (module, function, ty) = (cx.module(), Id(self.function_id), Id(self.parameter_type_id));
         cx.all_fresh(self.fresh_ids())?;
         let signature = Signature::of(cx, function)?;
-        require(signature.parameters.len() < MAX_PARAMETERS, Reject::Rule(function, "has all the parameters it may"))?;
+        require(
+            signature.parameters.len() < limits::PARAMETERS,
+            Reject::Rule(function, "has all the parameters it may"),
+        )?;
         require(is_supported(module, ty), Reject::NotA(ty, "a type of data or of pointers to it"))?;
         let given = IdPairs::new(&self.call_parameter_ids);
         let arguments = signature.calls.iter().map(|&call| {

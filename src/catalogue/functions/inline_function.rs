@@ -69,6 +69,11 @@ impl Site {
             module.entry_block(callee).zip(exit).ok_or(Reject::Rule(function, "does not end in a single return"))?;
 
         module.func_body(callee).try_for_each(|inst| unpinned(module, inst))?;
+        cx.room_for_variables(0, module.body(entry).take_while(|&inst| module.op(inst) == Op::Variable).count())?;
+        let depth = module.enclosing_headers(block).count() + usize::from(module.is_loop_header(block));
+        let fits = depth + module.func_size(callee) as usize <= limits::NESTING
+            || module.can_nest_deeper(&module.blocks(callee).collect::<Vec<_>>(), depth);
+        require(fits, Reject::Rule(function, "would be nested too deep"))?;
         let site = Site { call, block, callee, entry, exit };
         site.bindings(module).try_for_each(|(parameter, argument)| may_stand_for(module, parameter, argument))?;
         Ok(site)

@@ -31,7 +31,7 @@ impl Fuzzer<'_> {
     /// The import of GLSL.std.450. Khronos' tool has no step that adds one.
     pub(crate) fn ensure_glsl_import(&mut self) -> Option<Id> {
         let found = self.module().import_of(ExtSet::Glsl);
-        if self.rules.original_only || self.rules.wgsl {
+        if self.rules.original_only {
             return found;
         }
         self.found_or(found, |fresh_id| proto::TransformationImportGlslSet { fresh_id })

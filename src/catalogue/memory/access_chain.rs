@@ -21,9 +21,6 @@ use crate::analysis::pointers::indexed_type;
 use crate::catalogue::prelude::*;
 use crate::step::memory::mention_hazard;
 
-/// SPIR-V's universal limit.
-const MAX_INDICES: usize = 255;
-
 pub(crate) struct Plan {
     at: Inst,
     ty: Id,
@@ -48,7 +45,7 @@ impl Transformation for proto::TransformationAccessChain {
     fn check(&self, cx: &Context) -> Result<Plan, Reject> {
         let (module, at) = (cx.module(), cx.insert_point(&self.instruction_to_insert_before, Op::AccessChain)?);
         let (class, mut pointee) = cx.pointer_at(self.pointer_id, at)?;
-        require(self.index_id.len() <= MAX_INDICES, Reject::Malformed("there are too many indices"))?;
+        require(self.index_id.len() <= limits::INDICES, Reject::Malformed("there are too many indices"))?;
         let (mut spare_ids, mut clamps) = (self.fresh_ids_for_clamping.iter(), SmallVec::new());
         for index in self.index_id.iter().map(Id::from) {
             let index_type = cx.type_at(index, at)?;

@@ -23,9 +23,7 @@ impl Transformation for proto::TransformationAddCopyMemory {
     fn check(&self, cx: &Context) -> Result<Self::Plan, Reject> {
         let (module, at) = (cx.module(), cx.insert_point(&self.instruction_descriptor, Op::CopyMemory)?);
         let ty = cx.loadable(self.source_id, at)?;
-        let is_block =
-            [Decoration::Block, Decoration::BufferBlock].into_iter().any(|mark| module.has_decoration(ty, mark));
-        let is_data = !is_block && !module.holds(ty).intersects(Holds::OPAQUE | Holds::POINTER);
+        let is_data = !module.is_block(ty) && !module.holds(ty).intersects(Holds::OPAQUE | Holds::POINTER);
         require(is_data, Reject::Rule(Id(self.source_id), "does not point to plain data"))?;
         Ok((at, NewVariable::for_code_at(cx, at, self.fresh_id, self.storage_class, ty, self.initializer_id)?))
     }

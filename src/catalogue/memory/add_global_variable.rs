@@ -13,12 +13,10 @@ use rustc_hash::FxHashSet;
 
 use super::scratch;
 use crate::analysis::stages::{Stages, module_stages};
+use crate::analysis::workgroup;
 use crate::catalogue::prelude::*;
 use crate::ir::Section;
 use crate::step::NewVariable;
-
-/// Every device has 16 KiB of Workgroup memory, and padding may stretch a scalar to 16 bytes.
-const MAX_WORKGROUP_SCALARS: u64 = 1024;
 
 impl Transformation for proto::TransformationAddGlobalVariable {
     type Plan = NewVariable;
@@ -91,9 +89,8 @@ fn workgroup_types(module: &Module) -> impl Iterator<Item = Id> {
 
 /// Whether every entry point has Workgroup memory, and room in it for a `ty` on every device.
 fn has_workgroup_room(module: &Module, ty: Id) -> bool {
-    let size = |ty| (!module.holds(ty).contains(Holds::UNKNOWN_LENGTH)).then(|| u64::from(module.scalar_count(ty)));
-    let total = || workgroup_types(module).chain([ty]).map(size).sum::<Option<u64>>();
-    Stages::WORKGROUP.contains(module_stages(module)) && total().is_some_and(|total| total <= MAX_WORKGROUP_SCALARS)
+    let total = || Some(workgroup::shared_bytes(module)? + workgroup::size(module, ty)?);
+    Stages::WORKGROUP.contains(module_stages(module)) && total().is_some_and(|total| total <= workgroup::SHARED_BYTES)
 }
 
 pub(super) const PASS: Pass = Pass::new("add_global_variables", "Declare global variables that do not matter", attempt)

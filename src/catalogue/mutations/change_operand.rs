@@ -12,6 +12,7 @@
 
 use super::influence::hazard_of_changing;
 use super::substitution::{self, is_open, pick_substitute};
+use crate::catalogue::operands::rules::vulkan_hazard;
 use crate::catalogue::prelude::*;
 
 impl Transformation for proto::TransformationChangeOperand {
@@ -23,7 +24,7 @@ impl Transformation for proto::TransformationChangeOperand {
     }
 
     fn hazard(&self, &found: &IdUse, cx: &Context) -> Result<(), Hazard> {
-        substitution::vulkan_hazard(cx.module(), found)?;
+        vulkan_hazard(cx.module(), found, Id::NONE)?;
         Err(hazard_of_changing(cx, found.inst))
     }
 
@@ -82,7 +83,7 @@ fn change_constant(fuzz: &mut Fuzzer) -> Option<()> {
     let m = fuzz.module();
     let is_number = |found: IdUse| m.constant_bits(found.id).is_some() && !opcodes::is_access_chain(m.op(found.inst));
     let found = fuzz.pick_use(|found| is_number(found) && is_live_and_open(fuzz, found))?;
-    substitution::vulkan_hazard(m, found).ok()?;
+    vulkan_hazard(m, found, Id::NONE).ok()?;
     (hazard_of_changing(fuzz, found.inst) == Hazard::Deliberate).then_some(())?;
     let (ty, old) = (m.type_of(found.id)?, m.constant_bits(found.id)?);
     let bits = match m.ty(ty) {
@@ -134,7 +135,7 @@ mod tests {
         );
         assert_eq!(
             hazard("use(%int_1, at(%gather, OpImageGather, 0), 2)"),
-            Some(Hazard::Vulkan(case.id("int_1"), substitution::MUST_STAY))
+            Some(Hazard::Vulkan(case.id("int_1"), crate::catalogue::operands::rules::MUST_STAY))
         );
     }
 }

@@ -16,6 +16,7 @@
 //! ```
 
 use super::substitution::{self, is_open, pick_substitute};
+use crate::catalogue::operands::rules::vulkan_hazard;
 use crate::catalogue::prelude::*;
 use crate::step::memory::{read_hazard, write_hazard};
 
@@ -37,7 +38,7 @@ impl Transformation for proto::TransformationReplaceOperandInDeadBlock {
     fn hazard(&self, &found: &IdUse, cx: &Context) -> Result<(), Hazard> {
         let (m, new) = (cx.module(), Id(self.replacement_id));
         match m.op(found.inst) {
-            _ if !is_plain_access(m, found) => substitution::vulkan_hazard(m, found),
+            _ if !is_plain_access(m, found) => vulkan_hazard(m, found, Id::NONE),
             Op::Load => read_hazard(cx, found.inst, new),
             _ => write_hazard(cx, found.inst, new),
         }
@@ -84,7 +85,7 @@ fn attempt(fuzz: &mut Fuzzer) -> Option<()> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use substitution::MUST_STAY;
+    use crate::catalogue::operands::rules::MUST_STAY;
 
     const MODULE: &str = "; version 1.4 | OpCapability GroupNonUniformClustered | ; needs %int_n1 %float_1
         ; fact {block_is_dead_fact: {block_id: %dead}} | OpDecorate %fixed NonWritable

@@ -1,11 +1,10 @@
 //! When an operand can take any other value of its type, and the module stays valid.
 
-use crate::analysis::operands::{may_replace_operand, vulkan_may_replace_operand};
+use crate::analysis::operands::may_replace_operand;
 use crate::analysis::pointers::indexed_type;
 use crate::analysis::risky::pure_glsl_op;
+use crate::catalogue::operands::rules::{MUST_STAY, point_for};
 use crate::catalogue::prelude::*;
-
-pub(super) const MUST_STAY: &str = "cannot take another value in that operand";
 
 /// Requires that the value `new` can stand in for the data that is used at `found`.
 pub(super) fn check(cx: &Context, found: IdUse, new: Id) -> Result<(), Reject> {
@@ -15,10 +14,6 @@ pub(super) fn check(cx: &Context, found: IdUse, new: Id) -> Result<(), Reject> {
     require(m.is_available_at_use(new, found.inst, found.index), Reject::Unavailable(new))?;
     require(!m.has_decoration(new, Decoration::FPRoundingMode), Reject::Rule(new, "may have no other kind of use"))?;
     require(suits_index(m, found, new), Reject::NotA(new, "a constant index within bounds"))
-}
-
-pub(super) fn vulkan_hazard(m: &Module, found: IdUse) -> Result<(), Hazard> {
-    require(vulkan_may_replace_operand(m, found.inst, found.index, Id::NONE), Hazard::Vulkan(found.id, MUST_STAY))
 }
 
 /// Whether the operand is data, and no rule restricts its value.
@@ -50,7 +45,5 @@ fn suits_index(m: &Module, found: IdUse, new: Id) -> bool {
 /// Another value that [`check`] is likely to accept at `found`.
 pub(super) fn pick_substitute(fuzz: &Fuzzer, found: IdUse) -> Option<Id> {
     let m = fuzz.module();
-    let from = m.block(m.operand(found.inst, found.index + 1)).filter(|_| m.op(found.inst) == Op::Phi);
-    let at = from.map_or(found.inst, |from| m.block_end(from));
-    fuzz.pick_value_of_type(at, m.type_of(found.id)?, |id| id != found.id && suits_index(m, found, id))
+    fuzz.pick_value_of_type(point_for(m, found), m.type_of(found.id)?, |id| id != found.id && suits_index(m, found, id))
 }

@@ -7,7 +7,7 @@ mod replace_constant_with_uniform;
 mod replace_id_with_synonym;
 mod replace_irrelevant_id;
 mod replace_opphi_id_from_dead_predecessor;
-mod rules;
+pub(super) mod rules;
 
 family! {
     kinds: [

@@ -1,12 +1,12 @@
-//! What the kinds of this family ask of a use.
+//! What the kinds that replace an operand ask of a use.
 
 use crate::analysis::operands::vulkan_may_replace_operand;
 use crate::catalogue::prelude::*;
 
-pub(super) const MUST_STAY: &str = "cannot be replaced in that operand";
+pub(in crate::catalogue) const MUST_STAY: &str = "cannot be replaced in that operand";
 
 /// The instruction before which a value for the use is computed. For a phi it is in the predecessor.
-pub(super) fn point_for(module: &Module, found: IdUse) -> Inst {
+pub(in crate::catalogue) fn point_for(module: &Module, found: IdUse) -> Inst {
     let from = module.block(module.operand(found.inst, found.index + 1)).filter(|_| module.op(found.inst) == Op::Phi);
     from.map_or(found.inst, |from| module.block_end(from))
 }
@@ -18,7 +18,7 @@ pub(super) fn is_dead(cx: &Context, found: IdUse) -> bool {
     blocks.map(|block| module.label(block)).any(|label| cx.facts().is_dead(label))
 }
 
-pub(super) fn vulkan_hazard(module: &Module, found: IdUse, with: Id) -> Result<(), Hazard> {
+pub(in crate::catalogue) fn vulkan_hazard(module: &Module, found: IdUse, with: Id) -> Result<(), Hazard> {
     require(vulkan_may_replace_operand(module, found.inst, found.index, with), Hazard::Vulkan(found.id, MUST_STAY))
 }
 

@@ -60,6 +60,9 @@ impl<T: Recipe> Transformation for T {
         self.write(&mut draft).map_err(Stop::into_reject)?;
         let has_spare = T::MAY_SPARE_IDS && draft.ids_taken < ids.len();
         require(draft.ids_taken == ids.len() || has_spare, Reject::Malformed("the number of fresh ids is wrong"))?;
+        let globals = draft.changes.iter().filter(|change| matches!(change, Change::Variable { .. })).count();
+        // Any of the ids may be a local variable's.
+        cx.room_for_variables(globals, ids.len())?;
         Ok(Plan { changes: draft.changes, hazard: draft.hazard })
     }
 

@@ -29,7 +29,7 @@ impl Transformation for proto::TransformationMoveInstructionDown {
 
     fn hazard(&self, &(inst, next): &(Inst, Inst), cx: &Context) -> Result<(), Hazard> {
         let module = cx.module();
-        let is_dead = module.block_of(inst).is_some_and(|block| cx.facts().is_dead(module.label(block)));
+        let is_dead = cx.live_block(inst).is_none();
         match (conduct(module, inst), conduct(module, next)) {
             (Conduct::Accesses(a), Conduct::Accesses(b)) if !is_dead => swap_hazard(cx, a, b),
             _ => Ok(()),

@@ -16,7 +16,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::rules::{MAX_OPERANDS, computable, decoration_hazard, handling_hazard};
+use super::rules::{decoration_hazard, handling_hazard};
 use super::sampling::is_handy;
 use super::usage::offer;
 use crate::analysis::pointers::root_variable;
@@ -64,11 +64,11 @@ impl Transformation for proto::TransformationAddOpPhiSynonym {
         require(!cx.facts().is_dead(label), Reject::Rule(label, "is dead"))?;
         let (predecessors, values) = (m.predecessors(block), IdPairs::new(&self.pred_to_id));
         let mismatch = Reject::Rule(label, "does not have exactly those predecessors");
-        require(predecessors.len() == self.pred_to_id.len() && predecessors.len() * 2 <= MAX_OPERANDS, mismatch)?;
+        require(predecessors.len() == self.pred_to_id.len() && predecessors.len() * 2 <= limits::OPERANDS, mismatch)?;
         let first = Id(self.pred_to_id.first().ok_or(mismatch)?.second);
         let ty = cx.type_of(first)?;
         require(!cx.is_irrelevant(first), Reject::Rule(first, "is irrelevant"))?;
-        computable(m, ty)?;
+        cx.computable(ty)?;
         for &from in predecessors.iter() {
             let id = values.get(m.label(from)).ok_or(mismatch)?;
             require(cx.type_at(id, m.terminator(from))? == ty, Reject::WrongType(id, ty))?;

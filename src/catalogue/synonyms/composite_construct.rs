@@ -11,7 +11,7 @@
 //! ```
 
 use super::compute_data_synonym_fact_closure::close;
-use super::rules::{MAX_OPERANDS, computable, handling_hazard, may_be_element, not_sampled_image};
+use super::rules::{handling_hazard, may_be_element, not_sampled_image};
 use super::sampling::{is_handy, pick_filler, pick_operand};
 use super::usage::offer;
 use crate::catalogue::prelude::*;
@@ -35,16 +35,16 @@ impl Transformation for proto::TransformationCompositeConstruct {
         cx.fresh(self.fresh_id)?;
         let at = cx.insert_point(&self.instruction_to_insert_before, Op::CompositeConstruct)?;
         let count = m.element_count(ty).ok_or(Reject::NotA(ty, "a composite type of known size"))?;
-        computable(m, ty)?;
+        cx.computable(ty)?;
         let miscounted = Reject::Rule(ty, "has another number of elements");
         let mut filled = 0;
         for id in self.component.iter().map(Id::from) {
             let (part, element) = (cx.type_at(id, at)?, m.element_type(ty, filled).ok_or(miscounted)?);
             filled += spread(m, ty, part).or((part == element).then_some(1)).ok_or(Reject::WrongType(id, element))?;
-            may_be_element(m, part)?;
+            may_be_element(cx, part)?;
             not_sampled_image(m, id)?;
         }
-        require(filled == count && self.component.len() <= MAX_OPERANDS, miscounted).map(|()| at)
+        require(filled == count && self.component.len() <= limits::OPERANDS, miscounted).map(|()| at)
     }
 
     fn hazard(&self, _: &Inst, cx: &Context) -> Result<(), Hazard> {

@@ -10,7 +10,7 @@
 //!                      instruction_to_insert_before: at(%pair, OpReturn, 0)}}
 //! ```
 
-use super::rules::{computable, element_at, handling_hazard, may_be_element};
+use super::rules::{element_at, handling_hazard, may_be_element};
 use super::sampling::{is_handy, pick_operand, pick_path};
 use super::usage::offer;
 use crate::catalogue::prelude::*;
@@ -30,8 +30,8 @@ impl Transformation for proto::TransformationCompositeExtract {
         let at = cx.insert_point(&self.instruction_to_insert_before, Op::CompositeExtract)?;
         let composite_type = cx.type_at(self.composite_id, at)?;
         let element_type = element_at(cx, Id(self.composite_id), &self.index)?;
-        computable(cx.module(), composite_type)?;
-        may_be_element(cx.module(), element_type)?;
+        cx.computable(composite_type)?;
+        may_be_element(cx, element_type)?;
         Ok(Plan { at, composite_type, element_type })
     }
 

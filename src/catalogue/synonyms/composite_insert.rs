@@ -13,7 +13,7 @@
 
 use super::composite_extract::extract;
 use super::compute_data_synonym_fact_closure::close;
-use super::rules::{computable, element_at, handling_hazard, not_sampled_image};
+use super::rules::{element_at, handling_hazard, not_sampled_image};
 use super::sampling::{is_handy, pick_filler, pick_operand, pick_path};
 use super::usage::offer;
 use crate::catalogue::prelude::*;
@@ -39,7 +39,7 @@ impl Transformation for proto::TransformationCompositeInsert {
         require(cx.type_at(object, at)? == element, Reject::WrongType(object, element))?;
         require(m.pointer(object).is_none(), Reject::Rule(object, "is a pointer"))?;
         not_sampled_image(m, object)?;
-        computable(m, ty).map(|()| Plan { at, ty })
+        cx.computable(ty).map(|()| Plan { at, ty })
     }
 
     fn hazard(&self, plan: &Plan, cx: &Context) -> Result<(), Hazard> {
@@ -51,7 +51,7 @@ impl Transformation for proto::TransformationCompositeInsert {
         let operands = [object.0, composite.0].into_iter().chain(self.index.iter().copied());
         edit.ir.insert(Pos::Before(plan.at), Op::CompositeInsert, plan.ty, fresh, operands);
         let m = &*edit.ir;
-        if edit.facts.may_be_equated(m, composite) {
+        if edit.facts.may_be_equated(m, composite) && edit.facts.follows_elements(m) {
             for (depth, &changed) in self.index.iter().enumerate() {
                 let (new, old) = (Datum::new(fresh, &self.index[..depth]), Datum::new(composite, &self.index[..depth]));
                 let count = old.ty(m).and_then(|ty| m.element_count(ty)).unwrap_or(0);

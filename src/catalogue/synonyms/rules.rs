@@ -4,11 +4,6 @@ use smallvec::SmallVec;
 
 use crate::catalogue::prelude::*;
 
-/// The most operand words that an instruction with a result can have.
-pub(super) const MAX_OPERANDS: usize = 65_532;
-/// SPIR-V's limit on the indices of one instruction.
-const MAX_INDICES: usize = 255;
-
 /// The bits of each lane of a constant.
 pub(super) type Lanes = SmallVec<[u64; 4]>;
 
@@ -21,22 +16,18 @@ pub(super) fn is_in_dead_block(cx: &Context, inst: Inst) -> bool {
     cx.module().block_of(inst).is_some_and(|block| cx.facts().is_dead(cx.module().label(block)))
 }
 
-/// Requires that values of `ty` may be computed with, and not just stored.
-pub(super) fn computable(m: &Module, ty: Id) -> Result<(), Reject> {
-    require(!m.holds(ty).contains(Holds::STORAGE_ONLY), Reject::Rule(ty, "may only be stored"))
-}
-
 /// Requires that a value of `ty` may go into a composite or come out of one.
-pub(super) fn may_be_element(m: &Module, ty: Id) -> Result<(), Reject> {
+pub(super) fn may_be_element(cx: &Context, ty: Id) -> Result<(), Reject> {
+    let m = cx.module();
     let is_logical = matches!(m.ty(ty), Type::Pointer { class, .. } if class != StorageClass::PhysicalStorageBuffer);
     require(!is_logical || m.has_capability(Capability::Addresses), Reject::Rule(ty, "is a logical pointer"))?;
-    computable(m, ty)
+    cx.computable(ty)
 }
 
 /// The type of the element of `composite` that a path of one or more indices leads to.
 pub(super) fn element_at(cx: &Context, composite: Id, path: &[u32]) -> Result<Id, Reject> {
     let (m, ty) = (cx.module(), cx.type_of(composite)?);
-    let element = m.walk_type(ty, path).filter(|_| (1..=MAX_INDICES).contains(&path.len()));
+    let element = m.walk_type(ty, path).filter(|_| (1..=limits::INDICES).contains(&path.len()));
     element.ok_or(Reject::Rule(composite, "has no such element"))
 }
 

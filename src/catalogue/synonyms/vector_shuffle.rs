@@ -11,7 +11,6 @@
 //! ```
 
 use super::compute_data_synonym_fact_closure::close;
-use super::rules::computable;
 use super::sampling::{is_handy, pick_operand};
 use super::usage::offer;
 use crate::catalogue::prelude::*;
@@ -47,7 +46,7 @@ impl Transformation for proto::TransformationVectorShuffle {
         require(self.component.iter().all(exists), Reject::Malformed("a lane is out of range"))?;
         let ty = cx.module().find_vector_type(lane, self.component.len() as u32);
         let ty = ty.ok_or(Reject::Missing("the result's vector type"))?;
-        computable(cx.module(), ty).map(|()| Plan { at, ty, first_count })
+        cx.computable(ty).map(|()| Plan { at, ty, first_count })
     }
 
     fn apply(&self, plan: Plan, edit: &mut Edit) {

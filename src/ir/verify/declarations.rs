@@ -3,10 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::{Verdict, ids, typing};
-use crate::ir::{Func, Id, Inst, Module, Op, Section, StorageClass, Type};
-
-/// SPIR-V's limit on nested structs. It bounds every recursion over a type.
-const MAX_NESTING: u32 = 255;
+use crate::ir::{Func, Id, Inst, Module, Op, Section, StorageClass, Type, limits};
 
 pub(super) fn verify_globals(m: &Module) -> Verdict {
     let mut announced: FxHashSet<Id> = FxHashSet::default();
@@ -37,7 +34,7 @@ pub(super) fn verify_globals(m: &Module) -> Verdict {
         if op.is_type() {
             m.demand(is_sound_type(m, m.result(inst)), inst, "is not a well-formed type")?;
             // A struct of matrices is three levels deeper than SPIR-V counts it.
-            m.demand(m.type_depth(m.result(inst)) <= MAX_NESTING + 3, inst, "nests types more than 255 deep")?;
+            m.demand(m.type_depth(m.result(inst)) <= limits::TYPE_DEPTH + 3, inst, "nests types more than 255 deep")?;
         } else {
             m.demand(is_sound_value(m, inst), inst, typing::ILL_TYPED)?;
         }

@@ -4,8 +4,8 @@ use spirv::{FunctionControl, GroupOperation, LoopControl, MemoryAccess, MemorySe
 
 use super::typing::{ILL_TYPED, Kind, Operation, Shape};
 use super::{Verdict, glsl, verify_function};
-use crate::ir::grammar::{self, ExtSet};
-use crate::ir::{Capability, Func, Holds, Id, Inst, Module, Op, StorageClass, Type, Version, opcodes};
+use crate::ir::grammar::{self, ExtSet, Surroundings};
+use crate::ir::{Capability, Func, Holds, Id, Inst, Module, Op, StorageClass, Type, Version, limits, opcodes};
 
 /// Checks a function against the universal rules of its module's version. It refuses images and whatever else
 /// it has no rule for, and leaves to the caller what depends on who calls the function.
@@ -186,6 +186,9 @@ fn has_sound_literals(it: &Operation, op: Op) -> bool {
                 && known.contains(control)
                 && !(control.contains(L::DONT_UNROLL) && control.intersects(unrolling))
                 && values.len() == (control - plain).bits().count_ones() as usize
+        }
+        (Op::Switch, [selector, _, cases @ ..]) => {
+            cases.len() / (it.m.literal_words(*selector) + 1) <= limits::SWITCH_CASES
         }
         (Op::BranchConditional, [_, yes, no, ..]) => yes != no || it.m.version() < Version(1, 6),
         (Op::Load, [_, masks @ ..]) | (Op::Store | Op::CopyMemory, [_, _, masks @ ..]) => {

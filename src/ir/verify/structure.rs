@@ -8,9 +8,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Verdict;
-use crate::ir::{Block, Func, Module, Op};
-
-const MAX_DEPTH: u32 = 1023;
+use crate::ir::{Block, Func, Module, Op, limits};
 
 /// A block, by its place in the layout.
 type Node = usize;
@@ -174,7 +172,7 @@ impl Graph<'_> {
             } else {
                 (self.inner_scope(idom), parent.case)
             };
-            self.demand(scope.depth <= MAX_DEPTH, node, "is nested more than 1023 constructs deep")?;
+            self.demand(scope.depth <= limits::NESTING as u32, node, "is nested more than 1023 constructs deep")?;
             (self.nodes[node].scope, self.nodes[node].case) = (scope, case);
         }
         Ok(())

@@ -1,6 +1,6 @@
 //! The types that each common instruction takes and gives.
 
-use crate::ir::{Id, Inst, Module, Op, Type, Version, opcodes};
+use crate::ir::{Id, Inst, Module, Op, Type, Version, limits, opcodes};
 
 pub(super) const ILL_TYPED: &str = "has a result or an operand of the wrong type";
 
@@ -200,7 +200,7 @@ impl<'a> Operation<'a> {
                 None => return self.is_lenient && matches!(self.m.ty(ty), Type::Other(_)),
             }
         }
-        ty == goal && count <= 255
+        ty == goal && count <= limits::INDICES
     }
 
     fn composites(&self, op: Op) -> Option<bool> {

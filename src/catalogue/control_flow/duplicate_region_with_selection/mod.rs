@@ -33,10 +33,8 @@ mod tests;
 pub(super) use pass::PASS;
 use rustc_hash::FxHashMap;
 
-use super::rules::{
-    add_empty_block, end_with_branch, make_selection, move_notes, nestable, phi_for, redirect, stays_known_dead,
-    variable_pointer,
-};
+use super::edits::{add_empty_block, end_with_branch, make_selection, move_notes, redirect};
+use super::rules::{nestable, phi_for, stays_known_dead, variable_pointer};
 use crate::analysis::convergence::is_convergent;
 use crate::analysis::undefined::is_defined;
 use crate::catalogue::prelude::*;

@@ -1,6 +1,6 @@
 //! The small selection that keeps one instruction from running on the wrong side of a flattened conditional.
 
-use crate::catalogue::control_flow::rules::{add_empty_block, branch_if, end_with_branch, make_selection};
+use crate::catalogue::control_flow::edits::{add_empty_block, branch_if, end_with_branch, make_selection};
 use crate::catalogue::prelude::*;
 
 pub(super) struct Wrapper {

@@ -40,7 +40,8 @@ use std::collections::BTreeMap;
 use loops::{LeftLoop, loop_merge, returns};
 pub(super) use pass::PASS;
 
-use super::rules::{add_empty_block, branch_target, guard, nestable, phi_type};
+use super::edits::add_empty_block;
+use super::rules::{branch_target, guard, nestable, phi_type};
 use crate::catalogue::prelude::*;
 use crate::ir::Editor;
 

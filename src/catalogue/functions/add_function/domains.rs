@@ -118,11 +118,7 @@ fn float_value(bits: u64, width: u32) -> f64 {
     match width {
         64 => f64::from_bits(bits),
         32 => f32::from_bits(bits as u32).into(),
-        16 if bits & 0x7c00 != 0x7c00 => {
-            // The same bits in the wider format are too small by the difference of the exponents' biases.
-            let widened = (bits as u32 & 0x8000) << 16 | (bits as u32 & 0x7fff) << 13;
-            f64::from(f32::from_bits(widened)) * (1_u128 << 112) as f64
-        }
+        16 => Some(half::f16::from_bits(bits as u16)).filter(|half| half.is_finite()).map_or(f64::NAN, f64::from),
         _ => f64::NAN,
     }
 }

@@ -138,8 +138,8 @@ impl Rewriter<'_> {
         }
         let phis: Vec<Inst> = self.excerpt.phis(merge).collect();
         require(phis.len() <= limiter.phi_id.len(), Reject::Rule(exit, "has a phi for which no value is given"))?;
+        require(self.excerpt.phis_have_room(merge, 1), Reject::Rule(exit, "has a phi that is full"))?;
         for (phi, &value) in phis.into_iter().zip(&limiter.phi_id) {
-            require(self.excerpt.operands(phi).len() < MAX_PHI_WORDS, Reject::Rule(exit, "has a phi that is full"))?;
             self.excerpt.push_operands(phi, [value, self.excerpt.label(latch).0]);
         }
         self.excerpt.rewrite(branch, Op::BranchConditional, [verdict, exit, header]);
@@ -177,6 +177,3 @@ impl Rewriter<'_> {
         Ok(())
     }
 }
-
-/// A phi with this many operand words has no room for another pair.
-const MAX_PHI_WORDS: usize = 65_531;

@@ -55,6 +55,7 @@ impl Transformation for proto::TransformationAddFunction {
             set_aside = livesafe::rewrite(self, cx, &mut excerpt, func)?;
             verify_new_function(&excerpt, func)?;
         }
+        cx.room_for_variables(0, excerpt.local_variables())?;
         Ok(Plan { excerpt, func, set_aside })
     }
 

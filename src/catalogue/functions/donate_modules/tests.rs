@@ -108,17 +108,13 @@ fn risky_operands_are_guarded_in_livesafe_code() {
         %g = OpExtInst %v3float %glsl SmoothStep %r %r %r | %h = OpExtInst %v3int %glsl SClamp %i %i %i
         %j = OpUDiv %v3uint %e %e | %k = OpExtInst %v3float %glsl Atanh %r";
     let kept = "OpSRem OpShiftLeftLogical OpBitFieldInsert OpVectorInsertDynamic OpUDiv OpBitwiseAnd OpBitwiseOr";
-    assert_donates(
-        "",
-        donor,
-        LIVE,
-        &format!("{kept} OpConvertFToU OpFMod SmoothStep SClamp Atanh NClamp"),
-    );
+    assert_donates("", donor, LIVE, &format!("{kept} OpConvertFToU OpFMod SmoothStep SClamp Atanh NClamp"));
 }
 
 #[test]
 fn an_instruction_set_is_imported_unless_khronos_tool_must_replay_the_steps() {
-    let donor = Case::new("%abs = OpExtInst %float %glsl FAbs %float_1 | %n = OpConvertFToU %uint %abs").cx.into_module();
+    let donor =
+        Case::new("%abs = OpExtInst %float %glsl FAbs %float_1 | %n = OpConvertFToU %uint %abs").cx.into_module();
     for original_only in [false, true] {
         let cx = receive_under(Rules { original_only, ..Rules::default() }, "", &donor, LIVE);
         let text = disassemble(cx.module());

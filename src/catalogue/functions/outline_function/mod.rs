@@ -39,11 +39,7 @@ pub(super) use pass::PASS;
 use super::calls::{is_movable_value, passable};
 use super::marks::{lost_decoration_hazard, unpinned};
 use crate::catalogue::prelude::*;
-use crate::ir::{MAX_PARAMETERS, Region};
-
-/// SPIR-V's universal limits on the struct of results.
-const MAX_MEMBERS: usize = 16_383;
-const MAX_DEPTH: u32 = 255;
+use crate::ir::Region;
 
 /// A region that can become a function, with the values that cross its boundary.
 pub(crate) struct Outline {
@@ -72,7 +68,7 @@ impl Outline {
         region.insts(module).try_for_each(|inst| unpinned(module, inst))?;
 
         let (inputs, outputs) = (region.inputs(module), region.outputs(module));
-        let is_within_limits = inputs.len() <= MAX_PARAMETERS && outputs.len() <= MAX_MEMBERS;
+        let is_within_limits = inputs.len() <= limits::PARAMETERS && outputs.len() <= limits::MEMBERS;
         require(is_within_limits, Reject::Rule(first, "starts a region that too many values cross"))?;
         inputs.iter().try_for_each(|&id| passable(cx, id))?;
         outputs.iter().try_for_each(|&id| returnable(cx, id, exit))?;
@@ -90,7 +86,7 @@ fn returnable(cx: &Context, id: Id, exit: Block) -> Result<(), Reject> {
     let fits = is_movable_value(module, id)
         && !matches!(module.def_op(ty), Some(Op::TypePointer | Op::TypeUntypedPointerKHR))
         && !module.holds(ty).contains(Holds::BUILT_IN)
-        && module.type_depth(ty) < MAX_DEPTH
+        && module.type_depth(ty) < limits::TYPE_DEPTH
         && !needs_opcode.into_iter().any(|decoration| module.has_decoration(id, decoration));
     require(fits, Reject::Rule(id, "cannot be returned in a struct"))
 }

@@ -16,7 +16,7 @@ mod pass;
 
 pub(super) use pass::PASS;
 
-use super::rules::{computable, decoration_hazard, is_in_dead_block, lane_type};
+use super::rules::{decoration_hazard, is_in_dead_block, lane_type};
 use crate::analysis::undefined::is_defined;
 use crate::catalogue::prelude::*;
 
@@ -58,10 +58,10 @@ impl Transformation for proto::TransformationEquationInstruction {
         let types = self.in_operand_id.iter().map(Id::from).map(|id| {
             let ty = cx.type_at(id, at)?;
             require(m.def_op(id) != Some(Op::Undef) && !cx.is_irrelevant(id), Reject::Rule(id, "has no fixed value"))?;
-            computable(m, ty).map(|()| ty)
+            cx.computable(ty).map(|()| ty)
         });
         let ty = result_type(m, op, &types.collect::<Result<Vec<Id>, Reject>>()?)?;
-        computable(m, ty).map(|()| Plan { at, op, ty })
+        cx.computable(ty).map(|()| Plan { at, op, ty })
     }
 
     fn hazard(&self, plan: &Plan, cx: &Context) -> Result<(), Hazard> {

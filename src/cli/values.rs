@@ -1,0 +1,57 @@
+//! Flags and values that several commands take.
+
+use std::fmt::Display;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::hunt::VARIANT;
+use crate::vulkan::RunnerOptions;
+
+#[derive(clap::Args)]
+pub(super) struct DeviceArgs {
+    /// The Vulkan device, counted from 0 in the order of `vulkaninfo --summary`
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    device: usize,
+    /// Put this before the process that loads the driver: a sanitizer, or a wrapper for another machine
+    #[arg(long, value_name = "COMMAND", value_parser = command_line)]
+    launcher: Option<CommandLine>,
+}
+
+impl DeviceArgs {
+    pub(super) fn options(&self, timeout: Duration) -> RunnerOptions {
+        let launcher = self.launcher.clone().map_or_else(Vec::new, |command| command.0);
+        RunnerOptions { device: self.device, launcher, timeout }
+    }
+}
+
+/// A program and its arguments.
+#[derive(Clone)]
+pub(super) struct CommandLine(pub Vec<String>);
+
+fn command_line(text: &str) -> Result<CommandLine> {
+    let words = shlex::split(text).context("a quote is not closed")?;
+    ensure!(!words.is_empty(), "the command is empty");
+    Ok(CommandLine(words))
+}
+
+pub(super) fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration.filter(|duration| !duration.is_zero()).ok_or("expected a number of seconds above 0")
+}
+
+pub(super) fn compiler(text: &str) -> Result<CommandLine> {
+    let command = command_line(text)?;
+    ensure!(command.0.iter().any(|word| word.contains(VARIANT)), "it has no {VARIANT} to stand for the variant's path");
+    Ok(command)
+}
+
+/// A bare number is seconds.
+pub(super) fn duration(text: &str) -> Result<Duration> {
+    seconds(text).or_else(|_| humantime::parse_duration(text).context("expected a time such as 90s, 10m or 2h"))
+}
+
+/// Ends the process with status 2, for flags that clap cannot tell to be at odds.
+pub(super) fn wrong_usage(message: impl Display) -> ! {
+    clap::Error::raw(clap::error::ErrorKind::ArgumentConflict, format!("{message}\n")).exit()
+}

@@ -1,0 +1,40 @@
+//! Khronos' `spirv-val`, where it is installed.
+
+use std::io::{ErrorKind, Seek, Write};
+use std::process::Command;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+
+use super::child::Ending;
+use super::{capture, interrupt};
+
+const TIMEOUT: Duration = Duration::from_secs(120);
+
+pub(crate) const MISSING: &str = "spirv-val is not on PATH; using the built-in verifier, which checks less";
+
+pub(crate) enum Verdict {
+    Valid,
+    /// With what it printed.
+    Invalid(String),
+    /// It crashed or hung.
+    Undecided,
+    NotInstalled,
+}
+
+pub(crate) fn judge(module: &[u8], flags: &[String]) -> Result<Verdict> {
+    let stage = || tempfile::tempfile().and_then(|mut file| file.write_all(module).and(file.rewind()).map(|()| file));
+    let file = stage().context("cannot write a temporary file for spirv-val")?;
+    let mut command = Command::new("spirv-val");
+    command.args(flags).arg("-");
+    let outcome = capture::run_on(file.into(), command, TIMEOUT);
+    interrupt::check()?;
+    Ok(match outcome {
+        Err(error) if error.kind() == ErrorKind::NotFound => Verdict::NotInstalled,
+        outcome => match outcome.context("cannot run spirv-val")? {
+            (Ending::Exited(status), _) if status.success() => Verdict::Valid,
+            (Ending::Exited(status), output) if status.code().is_some() => Verdict::Invalid(output),
+            _ => Verdict::Undecided,
+        },
+    })
+}
