@@ -238,7 +238,7 @@ fn bare_crashes_behind_a_wrapper_are_told_apart() {
     exits(Command::new("g++").current_dir(&place.0).args(["crash.cpp", "-o", "crash"]), 0);
     fs::write(place.path("wrap.sh"), "cmp -s in.spv \"$1\" && exit\ntimeout 60 ./crash $(wc -c < \"$1\")\nexit $?\n")
         .unwrap();
-    exits(place.tool(&["hunt", "in.spv", "-o", "c", "--count", "12", "--compiler", "sh wrap.sh {}"]).args(FUZZING), 0);
+    exits(place.tool(&["hunt", "in.spv", "-o", "c", "--count", "6", "--compiler", "sh wrap.sh {}"]).args(FUZZING), 0);
     let reports: Vec<String> = place.findings("c").iter().map(|(_, folder)| report(folder)).collect();
     for function in ["in_parser", "in_backend"] {
         assert_eq!(

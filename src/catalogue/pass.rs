@@ -11,7 +11,7 @@ pub(crate) struct Pass {
     pub attempt: fn(&mut Fuzzer) -> Option<()>,
     /// How often it is chosen, against [`Pass::USUAL_WEIGHT`].
     pub weight: u32,
-    /// The most attempts that succeed in one turn.
+    /// The most attempts that succeed in a turn of the usual length.
     pub burst: u32,
     /// Passes that build on what this one makes.
     pub then: &'static [&'static str],

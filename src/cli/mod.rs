@@ -53,7 +53,9 @@ struct Cli {
     rewrite: rewrite::Rewrite,
 }
 
+// Only the command that is called has its flags built, since starting is a large part of a short run.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Say what each step of a sequence does, and show how the module changes
     Explain(explain::Explain),

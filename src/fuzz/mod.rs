@@ -78,10 +78,8 @@ pub(crate) fn run(
     after_pass: &mut dyn FnMut(&'static str, &Module) -> ControlFlow<()>,
 ) -> Outcome {
     let random = Random::new(seed);
-    // Smaller variants compile sooner, so they are drawn more often.
-    let draw_steps = || random.range(MIN_DRAWN_STEPS..=MAX_DRAWN_STEPS);
     let asked = options.steps.map(|steps| steps.min(proto::MAX_ENTRIES as u32));
-    let steps = asked.unwrap_or_else(|| draw_steps().min(draw_steps()));
+    let steps = asked.unwrap_or_else(|| random.range(MIN_DRAWN_STEPS..=MAX_DRAWN_STEPS));
     let basis = u64::from(asked.unwrap_or(MAX_DRAWN_STEPS));
     let limits = Limits {
         steps: steps as usize,
@@ -97,7 +95,7 @@ pub(crate) fn run(
         allow_behaviour_change: options.allow_behaviour_change,
         capabilities: &options.capabilities,
     };
-    let mut schedule = Schedule::draw(options, &random);
+    let mut schedule = Schedule::draw(options, steps, &random);
     let mut fuzz = Fuzzer::new(input.with_room(limits.steps), random, donors, rules, limits);
 
     while let Some(turn) = schedule.next(&fuzz.random).filter(|_| !fuzz.is_spent()) {

@@ -11,6 +11,11 @@ const MAX_BACKOFF: u32 = 4;
 /// The run ends when this many turns for each pass have failed in a row.
 const IDLE_TURNS_PER_PASS: usize = 8;
 const MAX_RECOMMENDED: usize = 16;
+/// Each seed draws from these how many times longer than usual its turns are. Long turns pile one kind of
+/// change on itself, and run faster.
+const STRETCHES: [u32; 4] = [2, 3, 4, 6];
+/// A run needs this many steps for each unit of stretch, or it would have few kinds.
+const STEPS_PER_STRETCH: u32 = 250;
 
 struct Entry {
     pass: &'static Pass,
@@ -31,6 +36,7 @@ pub(super) struct Turn {
 pub(super) struct Schedule {
     entries: Vec<Entry>,
     strategy: Strategy,
+    stretch: u32,
     recommended: VecDeque<usize>,
     /// How many turns of the current round still follow recommendations.
     round_left: usize,
@@ -39,7 +45,7 @@ pub(super) struct Schedule {
 
 impl Schedule {
     /// Draws a seed's own subset of the passes that the options allow, and its own odds for each.
-    pub(super) fn draw(options: &Options, random: &Random) -> Schedule {
+    pub(super) fn draw(options: &Options, steps: u32, random: &Random) -> Schedule {
         let is_named = |names: &[String], pass: &Pass| names.iter().any(|name| name == pass.name);
         let share = if options.enable_all_passes || !options.passes.is_empty() { 100 } else { random.range(40..=90) };
         let entries = options
@@ -52,7 +58,15 @@ impl Schedule {
                 Entry { pass, weight: weight as usize, backoff: 0, then: OnceCell::new() }
             });
         let strategy = options.strategy.unwrap_or_default();
-        Schedule { entries: entries.collect(), strategy, recommended: VecDeque::new(), round_left: 0, idle_turns: 0 }
+        let stretch = STRETCHES[random.below(STRETCHES.len())].min(steps / STEPS_PER_STRETCH).max(1);
+        Schedule {
+            entries: entries.collect(),
+            strategy,
+            stretch,
+            recommended: VecDeque::new(),
+            round_left: 0,
+            idle_turns: 0,
+        }
     }
 
     /// `None` when no pass finds anything more to do.
@@ -77,7 +91,7 @@ impl Schedule {
         let entry =
             recommended.or_else(|| random.weighted(self.entries.iter().map(|entry| entry.weight >> entry.backoff)))?;
         let pass = self.entries[entry].pass;
-        Some(Turn { pass, quota: random.range(1..=pass.burst), entry })
+        Some(Turn { pass, quota: random.range(1..=pass.burst * self.stretch), entry })
     }
 
     /// Falls back on the passes that the seed left out, and says whether there were any.

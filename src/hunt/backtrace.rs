@@ -28,10 +28,14 @@ pub(super) fn gdb_launcher(follows_children: bool) -> Vec<String> {
     words
 }
 
-/// The debugger's output up to the end of its first backtrace.
-pub(super) fn first_stop(output: &str) -> &str {
-    let after = regex!(r"received signal (?s:.*?)\n#0 (?s:.*?)\n\[Switching to inferior").find(output);
-    after.map_or(output, |found| &output[..found.end()])
+/// Whether the command started other programs, as a wrapper does, which the debugger did not follow.
+pub(super) fn left_children(output: &str) -> bool {
+    output.contains("[Detaching after")
+}
+
+/// What the debugger, following children, printed about the first to get a signal.
+pub(super) fn first_crash(output: &str) -> Option<&str> {
+    output.split_once(" received signal ")?.1.split("[Switching to inferior").next()
 }
 
 /// The backtrace alone, for a report.

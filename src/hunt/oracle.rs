@@ -104,7 +104,10 @@ impl Oracle {
         }
         let timeout = self.rules.runner.timeout.saturating_add(DEBUGGER_TIME);
         let printed = if let Some(command) = self.stage(invocation, module)?.into_iter().next() {
-            tools::run(&[backtrace::gdb_launcher(true), command].concat(), timeout)?.1
+            let run = |follows| tools::run(&[&backtrace::gdb_launcher(follows)[..], &command].concat(), timeout);
+            let own = run(false)?.1;
+            let of_children = if backtrace::left_children(&own) { run(true)?.1 } else { String::new() };
+            backtrace::first_crash(&of_children).map_or(own, String::from)
         } else {
             let launcher = [self.rules.runner.launcher.clone(), backtrace::gdb_launcher(false)].concat();
             let jobs = jobs(input, module).unwrap_or_default();
@@ -114,11 +117,10 @@ impl Oracle {
                 _ => String::new(),
             }
         };
-        let printed = backtrace::first_stop(&printed);
-        if let Some(frames) = backtrace::of_gdb(printed) {
+        if let Some(frames) = backtrace::of_gdb(&printed) {
             let signal = symptom.bug.signature.split(" after ").next().unwrap_or_default();
             symptom.bug.signature = format!("{signal} in {frames}");
-            symptom.output += &format!("\nUnder gdb:\n{}", backtrace::excerpt(printed));
+            symptom.output += &format!("\nUnder gdb:\n{}", backtrace::excerpt(&printed));
         }
         Ok(crate::host::interrupt::check()?)
     }

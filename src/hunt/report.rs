@@ -128,7 +128,8 @@ impl Report<'_> {
     fn commands(&self) -> Vec<String> {
         let Record { invocation, rules, .. } = self.record;
         let words = |words: &[&str]| words.iter().map(|word| word.to_string()).collect::<Vec<_>>();
-        let mut lines = invocation.with_absolute_paths().command_lines(SHOWN_VARIANT, SHOWN_OUTPUT);
+        let mut lines = invocation.command_lines(SHOWN_VARIANT, SHOWN_OUTPUT);
+        lines.iter_mut().for_each(|line| make_paths_absolute(line));
         match (self.record.bug.class, invocation.check) {
             (Class::InvalidOutput, Some(Check::Valid | Check::Behaviour)) => {
                 lines.push([words(&["spirv-val"]), rules.validator_flags.clone(), words(&[SHOWN_OUTPUT])].concat());
@@ -162,6 +163,17 @@ impl Report<'_> {
         writeln!(f, "{}\n", excerpt("diff", diff, source))?;
         let replay = "spirv-fuzz input.spv -o again.spv --replay reduced.transformations";
         writeln!(f, "`{replay}` makes the shader again.\n")
+    }
+}
+
+/// The report's commands run in its own folder, so a word that names a file of the user's must do so from there.
+fn make_paths_absolute(command: &mut [String]) {
+    for (index, word) in command.iter_mut().enumerate() {
+        let is_ours = word.starts_with(SHOWN_VARIANT) || word.starts_with(SHOWN_OUTPUT);
+        let is_on_path = index == 0 && !word.contains('/');
+        if let Some(path) = std::path::absolute(&word).ok().filter(|path| !is_ours && !is_on_path && path.is_file()) {
+            *word = path.to_string_lossy().into_owned();
+        }
     }
 }
 

@@ -14,7 +14,7 @@ static LAST_WORDS: LazyLock<[Regex; 8]> = LazyLock::new(|| {
         r"panicked at (.*\n?.*)",
         r"(SPIR-V parsing FAILED:)\s*(?:In file (.*)\n)?(.*)",
         r"(\S+:[0-9]+: .*Assertion .*)",
-        r"(?m)^((?:.*[^\w/.\n-])?(?:ASSERT\b|(?i-u:assert(?:ion)?(?: *[:(]| .*(?:fail|violat)))|(?i-u:failed assert)).*)",
+        r"(?m)^((?:.*[^A-Za-z0-9_/.\n-])?(?:ASSERT(?:ION)?(?-u:\b)|[Aa]ssert(?:ion)?(?: *[:(]| .*(?:fail|violat))|[Ff]ailed assert).*)",
         r"(LLVM ERROR: .*|UNREACHABLE executed.*)",
         r"(terminate called after throwing.*(?:\n *what\(\):.*)?)",
         r"(\S+:[0-9]+:[0-9]+: runtime error: .*)",

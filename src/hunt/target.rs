@@ -241,21 +241,6 @@ impl Invocation {
         lines
     }
 
-    /// The same for another working folder: the words that name a file here name it from anywhere.
-    pub(super) fn with_absolute_paths(&self) -> Self {
-        let mut moved = self.clone();
-        for (index, word) in moved.commands.iter_mut().flat_map(|words| words.iter_mut().enumerate()) {
-            // A program with no slash is looked up on PATH.
-            if (index > 0 || word.contains('/'))
-                && Path::new(word).is_file()
-                && let Ok(path) = std::path::absolute(&word)
-            {
-                *word = path.to_string_lossy().into_owned();
-            }
-        }
-        moved
-    }
-
     /// Whether its result is compared with the input's.
     pub(super) fn executes(&self) -> bool {
         self.target == Target::Vulkan || self.check == Some(Check::Behaviour)

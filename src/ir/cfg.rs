@@ -10,7 +10,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::blocks::Blocks;
 use super::constructs::Nesting;
-use super::{Block, Func, Module};
+use super::{Block, Func, Module, Op};
 
 /// Each function numbers its blocks within a span of its own, so that none dominates a block of another.
 const SPAN_BITS: u32 = 96;
@@ -25,6 +25,7 @@ pub(super) struct Flow {
     /// The successors, merge block and continue target as they were when this was computed.
     successors: SmallVec<[Block; 2]>,
     declared: [Option<Block>; 2],
+    is_switch: bool,
     /// One more than its number within the region that is being computed, and otherwise 0.
     mark: u32,
 }
@@ -55,10 +56,28 @@ impl Module {
     }
 
     fn snapshot(&mut self, block: Block) {
-        let successors = self.successors(block).collect();
-        let declared = [self.merge_block(block), self.continue_target(block)];
+        let mut successors = SmallVec::new();
+        self.successors(block).for_each(|successor| successors.push(successor));
+        let (declared, is_switch) = self.header_role(block);
         let flow = self.flow_mut(block);
-        (flow.successors, flow.declared) = (successors, declared);
+        (flow.successors, flow.declared, flow.is_switch) = (successors, declared, is_switch);
+    }
+
+    /// The merge block and continue target that `block` declares, and whether it heads a switch.
+    fn header_role(&self, block: Block) -> ([Option<Block>; 2], bool) {
+        let Some(merge) = self.merge_inst(block) else { return ([None; 2], false) };
+        let target = |index| self.block(self.operand(merge, index));
+        let continue_target = if self.op(merge) == Op::LoopMerge { target(1) } else { None };
+        ([target(0), continue_target], self.op(self.terminator(block)) == Op::Switch)
+    }
+
+    /// Whether `block` has the edges and the role that it had, as after a change to a control mask or a weight.
+    fn keeps_flow(&self, block: Block) -> bool {
+        let (flow, now) = (self.flow(block), || self.successors(block));
+        self.is_reachable(block)
+            && self.contains_block(block)
+            && (now().eq(flow.successors.iter().copied()) || now().eq(flow.successors.iter().rev().copied()))
+            && self.header_role(block) == (flow.declared, flow.is_switch)
     }
 
     pub(super) fn rebuild_flow(&mut self, func: Func) {
@@ -80,6 +99,9 @@ impl Module {
     /// Updates the analyses of `func`. `changed` holds every block that was added to it, was removed, or has a new
     /// terminator or merge instruction.
     pub(super) fn repair_flow(&mut self, func: Func, changed: &[Block]) {
+        if changed.iter().all(|&block| self.keeps_flow(block)) {
+            return;
+        }
         if self.repair_region(func, changed).is_none() {
             self.rebuild_flow(func);
         }
@@ -251,7 +273,8 @@ impl Module {
     /// The number of each block's immediate dominator, by Cooper, Harvey and Kennedy's iteration.
     fn dominator_parents(&self, region: &Region) -> Short<usize> {
         const UNSET: usize = usize::MAX;
-        let mut parents = Short::from_elem(UNSET, region.blocks.len());
+        let mut found = Short::from_elem(UNSET, region.blocks.len());
+        let parents = &mut found[..];
         parents[0] = 0;
         let mut changed = true;
         while std::mem::take(&mut changed) {
@@ -267,18 +290,18 @@ impl Module {
                 }
             }
         }
-        parents
+        found
     }
 
     /// Spreads the ends of the region's intervals evenly between those of its root, around those of its rest.
     fn number_intervals(&mut self, region: &Region, parents: &[usize]) -> bool {
         let count = region.blocks.len();
-        let mut sizes = Short::from_elem(1_u32, count);
+        let sizes = &mut Short::from_elem(1_u32, count)[..];
         for number in (1..count).rev() {
             sizes[parents[number]] += sizes[number];
         }
         // A walk of the tree enters block N at tick `enter[N]`, and leaves it `2 * sizes[N] - 1` ticks later.
-        let (mut enter, mut cursor) = (Short::from_elem(0_u32, count), Short::from_elem(1_u32, count));
+        let (enter, cursor) = (&mut Short::from_elem(0_u32, count)[..], &mut Short::from_elem(1_u32, count)[..]);
         for number in 1..count {
             enter[number] = cursor[parents[number]];
             cursor[parents[number]] += 2 * sizes[number];

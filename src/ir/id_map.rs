@@ -45,7 +45,7 @@ impl<T: Clone + Default> IdMap<T> {
         if id.0 >= DENSE {
             return self.sparse.entry(id).or_default();
         }
-        self.dense.resize((id.0 + 1).next_multiple_of(256) as usize, T::default());
+        self.dense.resize((id.0 + 1).next_multiple_of(64) as usize, T::default());
         &mut self.dense[id.0 as usize]
     }
 }

@@ -12,11 +12,13 @@ fn some(node: u32) -> Option<u32> {
 }
 
 #[derive(Clone, Copy)]
-struct Node {
+struct Node<Owner> {
     key: u64,
     prev: u32,
     next: u32,
     list: u32,
+    /// That of the list.
+    owner: Option<Owner>,
 }
 
 #[derive(Clone, Copy)]
@@ -29,7 +31,7 @@ struct List<Owner> {
 /// Lists of numbered nodes. A node is in at most one list, and each list has an owner.
 #[derive(Clone)]
 pub(super) struct Layout<Owner> {
-    nodes: Vec<Node>,
+    nodes: Vec<Node<Owner>>,
     lists: Vec<List<Owner>>,
 }
 
@@ -43,7 +45,7 @@ impl<Owner: Copy> Layout<Owner> {
     }
 
     pub(super) fn new_node(&mut self) {
-        self.nodes.push(Node { key: 0, prev: NIL, next: NIL, list: NIL });
+        self.nodes.push(Node { key: 0, prev: NIL, next: NIL, list: NIL, owner: None });
     }
 
     pub(super) fn new_list(&mut self, owner: Owner) -> u32 {
@@ -56,7 +58,7 @@ impl<Owner: Copy> Layout<Owner> {
     }
 
     pub(super) fn owner_of(&self, node: u32) -> Option<Owner> {
-        self.lists.get(self.nodes[node as usize].list as usize).map(|list| list.owner)
+        self.nodes[node as usize].owner
     }
 
     /// Grows along a list.
@@ -87,10 +89,12 @@ impl<Owner: Copy> Layout<Owner> {
     /// Makes `node` belong to `list`, ahead of all its members, without being one of them.
     pub(super) fn set_heading(&mut self, node: u32, list: u32) {
         self.nodes[node as usize].list = list;
+        self.nodes[node as usize].owner = Some(self.lists[list as usize].owner);
     }
 
     pub(super) fn clear_heading(&mut self, node: u32) {
         self.nodes[node as usize].list = NIL;
+        self.nodes[node as usize].owner = None;
     }
 
     /// Puts a loose node into `list`, before `next` or else last.
@@ -103,8 +107,9 @@ impl<Owner: Copy> Layout<Owner> {
             // Runs of instructions are inserted first to last, so most of the gap is left behind the new one.
             (Some(low), Some(high)) => (high - low > 1).then(|| low + (high - low).div_ceil(8)),
         };
+        let owner = Some(self.lists[list as usize].owner);
         self.nodes[node as usize] =
-            Node { key: key.unwrap_or(0), prev: prev.unwrap_or(NIL), next: next.unwrap_or(NIL), list };
+            Node { key: key.unwrap_or(0), prev: prev.unwrap_or(NIL), next: next.unwrap_or(NIL), list, owner };
         self.join(list, prev.unwrap_or(NIL), node);
         self.join(list, node, next.unwrap_or(NIL));
         if key.is_none() {
@@ -115,7 +120,7 @@ impl<Owner: Copy> Layout<Owner> {
     pub(super) fn unlink(&mut self, node: u32) {
         let Node { prev, next, list, .. } = self.nodes[node as usize];
         self.join(list, prev, next);
-        self.nodes[node as usize] = Node { key: 0, prev: NIL, next: NIL, list: NIL };
+        self.nodes[node as usize] = Node { key: 0, prev: NIL, next: NIL, list: NIL, owner: None };
     }
 
     fn join(&mut self, list: u32, prev: u32, next: u32) {

@@ -19,7 +19,7 @@ fn steps(case: &Case, texts: &[&str]) -> Vec<Transformation> {
 
 /// The module, and the number of hazards.
 fn replayed<'a>(input: &Context, steps: impl Iterator<Item = &'a Transformation> + Clone) -> (Vec<u8>, usize) {
-    let mut cx = replay::start(input, steps.clone());
+    let mut cx = replay::start(input, &steps.clone().cloned().collect::<Vec<_>>());
     let hazards = steps.filter(|step| matches!(replay::apply(&mut cx, step), Ok(Some(_)))).count();
     (cx.module().to_bytes(), hazards)
 }

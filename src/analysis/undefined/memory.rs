@@ -55,7 +55,7 @@ impl Search<'_> {
 
     /// The variable or parameter that `pointer` is derived from, and the path from it to `part` of the pointee.
     fn locate(&mut self, mut pointer: Id, part: &[u32]) -> Option<(Id, Path)> {
-        let (m, mut path) = (self.m, Path::from_slice(part));
+        let (m, mut path) = (self.m, part.iter().copied().collect::<Path>());
         loop {
             self.spend()?;
             let inst = m.def(pointer)?;
@@ -63,7 +63,7 @@ impl Search<'_> {
                 return Some((pointer, path));
             }
             require(derives_pointer(m.op(inst)))?;
-            path.insert_many(0, indices(m, inst));
+            path = indices(m, inst).chain(path).collect();
             pointer = m.operand(inst, 0);
         }
     }

@@ -49,7 +49,9 @@ struct Search<'a> {
     budget: usize,
     /// The goals raised so far. The budget keeps these lists short.
     seen_values: SmallVec<[Id; 32]>,
-    seen_others: SmallVec<[Goal; 16]>,
+    seen_others: SmallVec<[Goal; 8]>,
+    /// The subject of each of those others, which is quicker to search.
+    seen_subjects: SmallVec<[Id; 16]>,
     pending: SmallVec<[Goal; 16]>,
     /// Stores that have filled a part of a root for one load, and may well do so for the next.
     fillers: SmallVec<[(Id, Path, Inst); 4]>,
@@ -66,13 +68,14 @@ impl<'a> Search<'a> {
             budget: BUDGET,
             seen_values: SmallVec::new(),
             seen_others: SmallVec::new(),
+            seen_subjects: SmallVec::new(),
             pending: SmallVec::new(),
             fillers: SmallVec::new(),
         }
     }
 
-    fn prove(mut self, start: impl FnOnce(&mut Self) -> Option<()>) -> bool {
-        start(&mut self).and_then(|()| self.finish()).is_some()
+    fn prove(&mut self, start: impl FnOnce(&mut Self) -> Option<()>) -> bool {
+        start(self).and_then(|()| self.finish()).is_some()
     }
 
     fn finish(&mut self) -> Option<()> {
@@ -99,10 +102,12 @@ impl<'a> Search<'a> {
                 self.seen_values.push(id);
                 self.pending.push(goal);
             }
-            _ if self.seen_others.contains(&goal) => {}
-            _ => {
-                self.seen_others.push(goal.clone());
-                self.pending.push(goal);
+            Goal::Writes(id, _) | Goal::Origins(id, _) | Goal::Filled(id, ..) => {
+                if !self.seen_subjects.contains(&id) || !self.seen_others.contains(&goal) {
+                    self.seen_subjects.push(id);
+                    self.seen_others.push(goal.clone());
+                    self.pending.push(goal);
+                }
             }
         }
         self.spend()

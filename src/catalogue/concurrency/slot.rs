@@ -11,6 +11,9 @@ use crate::analysis::workgroup;
 use crate::catalogue::prelude::*;
 use crate::catalogue::recipe::{Detour, Draft, Stop};
 
+/// The rest is left to other kinds.
+const MAX_SHARED_BYTES: u64 = workgroup::SHARED_BYTES / 2;
+
 /// A pointer to the slot, whose type is that of the detour's value.
 pub(super) fn own_slot(draft: &mut Draft, from: Detour) -> Result<Id, Stop> {
     from.word(draft)?;
@@ -19,7 +22,7 @@ pub(super) fn own_slot(draft: &mut Draft, from: Detour) -> Result<Id, Stop> {
     let count = count.ok_or(Reject::Missing("a fixed workgroup size"))?;
     let bytes = workgroup::shared_bytes(draft.m).ok_or(Reject::Missing("room beside its Workgroup variables"))?;
     draft.sound_if(
-        bytes + 4 * u64::from(count) <= workgroup::SHARED_BYTES,
+        bytes + 4 * u64::from(count) <= MAX_SHARED_BYTES,
         Hazard::Vulkan(from.value, "needs too much shared memory"),
     );
     let func = draft.m.func_of(from.at).map_or(Id::NONE, |func| draft.m.func_id(func));

@@ -29,10 +29,13 @@ impl Fuzzer<'_> {
 
     /// An instruction of a function with one of these opcodes, that `wanted` accepts. It may be unreachable.
     pub(crate) fn pick_inst(&self, ops: &[Op], mut wanted: impl FnMut(Inst) -> bool) -> Option<Inst> {
-        let pools: smallvec::SmallVec<[&Pool; 16]> = ops.iter().filter_map(|op| self.index.by_op.get(op)).collect();
+        let pools: smallvec::SmallVec<[&Pool; 32]> = ops.iter().filter_map(|op| self.index.by_op.get(op)).collect();
         let tries = TRIES.min(pools.iter().map(|pool| pool.items.len()).sum());
         (0..tries).find_map(|_| {
-            let pool = pools[self.random.weighted(pools.iter().map(|pool| pool.items.len()))?];
+            let pool = match pools[..] {
+                [only] => only,
+                ref several => several[self.random.weighted(several.iter().map(|pool| pool.items.len()))?],
+            };
             self.draw(pool).filter(|&inst| ops.contains(&self.module().op(inst)) && wanted(inst))
         })
     }

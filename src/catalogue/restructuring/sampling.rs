@@ -28,8 +28,14 @@ pub(super) fn afford_copies(fuzz: &Fuzzer, area: &Area, copies: usize) -> Option
 /// A loop that may be copied that many times.
 pub(super) fn pick_loop(fuzz: &Fuzzer, copies: usize) -> Option<Loop> {
     let (m, mut found) = (fuzz.module(), None);
+    // Most loops are too large, and their layout tells so far more quickly than their edges.
+    let looks_small = |header: Block| {
+        let (merge, most) = (m.merge_block(header), MAX_SIZE.min(fuzz.stride() as usize) / copies.max(1));
+        let blocks = std::iter::successors(Some(header), |&block| m.next_block(block));
+        blocks.take_while(|&block| Some(block) != merge).nth(most / 2).is_none()
+    };
     fuzz.pick_inst(&[Op::LoopMerge], |inst| {
-        found = m.block_of(inst).and_then(|header| Loop::new(m, header).ok());
+        found = m.block_of(inst).filter(|&header| looks_small(header)).and_then(|header| Loop::new(m, header).ok());
         found.as_ref().is_some_and(|Loop { area, .. }| {
             afford_copies(fuzz, area, copies).is_some() && convergent_block(m, &area.blocks).is_none()
         })
