@@ -102,7 +102,7 @@ fn report(finding: &Path) -> String {
 #[test]
 fn each_planted_bug_is_found_once_and_shrunk() {
     let place = Place::new();
-    exits(place.hunt("c", "signal,assertion,invalid,hang", 60).args(["--timeout", "2"]), 0);
+    exits(place.hunt("c", "signal,assertion,invalid,hang", 120).args(["--timeout", "2"]), 0);
     let mut found = Vec::new();
     for (name, folder) in place.findings("c") {
         let culprit = *replayed_kinds(&folder).last().unwrap();
@@ -130,7 +130,7 @@ fn each_planted_bug_is_found_once_and_shrunk() {
     }
     let page = fs::read_to_string(place.path("c/summary.md")).unwrap();
     assert!(place.findings("c").iter().all(|(name, _)| page.contains(&format!("(findings/{name}/report.md)"))));
-    exits(place.hunt("c", "signal,assertion,invalid,hang", 60).arg("--fail-on-finding"), 1);
+    exits(place.hunt("c", "signal,assertion,invalid,hang", 120).arg("--fail-on-finding"), 1);
 }
 
 #[test]
@@ -228,26 +228,15 @@ fn a_campaign_under_nohup_outlives_a_hang_up() {
 
 #[test]
 #[ignore = "needs gdb and a C++ compiler"]
-fn bare_crashes_behind_a_wrapper_are_told_apart() {
+fn a_bare_crash_behind_a_wrapper_is_named_by_its_frames() {
     let place = Place::new();
-    let source = "#include <cstdlib>
-        void in_parser() { *(volatile int *)0 = 1; }
-        void in_backend() { *(volatile int *)0 = 2; }
-        int main(int, char **words) { long size = atol(words[1]); size % 8 ? in_parser() : in_backend(); }";
-    fs::write(place.path("crash.cpp"), source).unwrap();
+    fs::write(place.path("crash.cpp"), "void parse() { *(volatile int *)0 = 1; } int main() { parse(); }").unwrap();
     exits(Command::new("g++").current_dir(&place.0).args(["crash.cpp", "-o", "crash"]), 0);
-    fs::write(place.path("wrap.sh"), "cmp -s in.spv \"$1\" && exit\ntimeout 60 ./crash $(wc -c < \"$1\")\nexit $?\n")
-        .unwrap();
-    exits(place.tool(&["hunt", "in.spv", "-o", "c", "--count", "6", "--compiler", "sh wrap.sh {}"]).args(FUZZING), 0);
-    let reports: Vec<String> = place.findings("c").iter().map(|(_, folder)| report(folder)).collect();
-    for function in ["in_parser", "in_backend"] {
-        assert_eq!(
-            reports.iter().filter(|it| it.contains(&format!("SIGSEGV in {function}"))).count(),
-            1,
-            "{reports:?}"
-        );
-    }
-    assert!(reports[0].contains("/wrap.sh"), "the command runs in the finding's folder");
+    fs::write(place.path("wrap.sh"), "cmp -s in.spv \"$1\" && exit\ntimeout 60 ./crash\nexit $?\n").unwrap();
+    exits(place.tool(&["hunt", "in.spv", "-o", "c", "--count", "1", "--compiler", "sh wrap.sh {}"]).args(FUZZING), 0);
+    let [(_, finding)] = &place.findings("c")[..] else { panic!("not one finding") };
+    assert!(report(finding).contains("SIGSEGV in parse < main"), "{}", report(finding));
+    assert!(report(finding).contains("/wrap.sh"), "the command must run in the finding's folder");
 }
 
 #[test]

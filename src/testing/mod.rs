@@ -24,6 +24,7 @@
 //! the manual. The step has no hazard, unless a comment says `; has a hazard`.
 
 mod examples;
+mod limits;
 mod source;
 mod syntax;
 mod tools;

@@ -10,6 +10,7 @@ fn a_bad_module_is_named_with_its_fault() {
         (&module[..module.len() - 4], "truncated"),
         (&data("testdata/shaders/bitonic_sort.comp"), "GLSL source"),
         (b"float4 main() : SV_Target { return 1; }", "HLSL source"),
+        (b"@fragment fn main() {}", "compile it first"),
         (b"; SPIR-V\n  OpCapability Shader\n", "spirv-as"),
     ] {
         folder.write("bad.spv", contents);
@@ -36,11 +37,25 @@ fn a_bad_sequence_or_facts_file_is_named_with_its_fault() {
 fn a_bad_donor_fails_even_a_run_that_would_not_use_it() {
     let folder = Folder::new();
     folder.write("cut.spv", &folder.read("in.spv")[..101]);
-    for donor in ["cut.spv", "missing.spv"] {
+    // The header and the first instruction.
+    folder.write("short.spv", &folder.read("in.spv")[..28]);
+    for donor in ["cut.spv", "short.spv", "missing.spv"] {
         folder.write("list", format!("in.spv\n{donor}\n"));
         folder.fail("in.spv -o out.spv --donors list --steps 0", &["list", donor]);
     }
     folder.fail("in.spv -o out.spv --donors nowhere", &["cannot read nowhere"]);
+}
+
+#[test]
+fn a_donor_that_is_damaged_deep_inside_is_named() {
+    let folder = Folder::new();
+    let mut module = folder.read("in.spv");
+    // The last function returns %0.
+    let at = module.len() - 8;
+    module[at] = 0;
+    folder.write("DEEP.SPV", module);
+    folder.fail("in.spv -o out.spv --donors DEEP.SPV --passes donate_modules", &["bad donor", "DEEP.SPV", "%0"]);
+    folder.fail("in.spv -o out --count 1 --donors DEEP.SPV --steps 0", &["bad donor", "DEEP.SPV"]);
 }
 
 #[test]
@@ -70,6 +85,18 @@ fn an_output_that_cannot_be_written_leaves_nothing_behind() {
 }
 
 #[test]
+fn a_read_only_output_or_an_overlong_name_changes_nothing() {
+    let folder = Folder::with_variant();
+    let (kept, mut permissions) =
+        (folder.read("v.spv"), folder.path("v.transformations").metadata().unwrap().permissions());
+    permissions.set_readonly(true);
+    std::fs::set_permissions(folder.path("v.transformations"), permissions).unwrap();
+    folder.fail("in.spv -o v.spv --steps 1", &["v.transformations", "read-only"]);
+    assert_eq!(folder.read("v.spv"), kept);
+    folder.fail(&format!("in.spv -o {}.spv --steps 1", "n".repeat(245)), &["cannot write"]);
+}
+
+#[test]
 fn wrong_usage_exits_with_2() {
     let folder = Folder::new();
     for arguments in [
@@ -77,6 +104,8 @@ fn wrong_usage_exits_with_2() {
         "in.spv",
         "in.spv -o out.spv stray",
         "in.spv -o out.spv --passes nonsense",
+        "in.spv -o out.spv --passes add_barriers --catalogue original",
+        "in.spv -o out.spv --passes change_operands",
         "in.spv -o out.spv --count 0",
         "in.spv -o out.spv --strict",
         "in.spv -o out.spv --shrink steps",

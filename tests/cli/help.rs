@@ -26,7 +26,8 @@ fn the_manual_has_every_flag() {
 fn prints_completions_a_man_page_and_the_version() {
     let folder = Folder::new();
     assert!(folder.print("completions bash").contains("--replay-range"));
-    assert!(folder.print("man").contains(".TH spirv-fuzz 1"));
+    assert!(!folder.print("completions zsh").contains("vulkan-worker"));
+    assert!([".TH spirv-fuzz 1", "preset", "shrinker"].iter().all(|part| folder.print("man").contains(part)));
     assert_eq!(folder.print("--version"), format!("spirv-fuzz {}\n", env!("CARGO_PKG_VERSION")));
 }
 

@@ -262,3 +262,15 @@ fn no_damaged_message_makes_the_module_invalid() {
     }
     assert!(applied > 30, "{applied}");
 }
+
+#[test]
+fn an_atomic_must_be_relaxed_and_is_never_livesafe() {
+    let shared = "%shared = OpVariable %ptr_Workgroup_int Workgroup";
+    let with = |semantics: &str| {
+        case(shared, &format!("%old = OpAtomicIAdd %int %shared %uint_2 {semantics} %x | OpReturnValue %old"))
+    };
+    let (relaxed, step) = with("%uint_0");
+    assert!(matches!(step.hazard(&step.check(&relaxed.cx).unwrap(), &relaxed.cx), Err(Hazard::Behaviour(..))));
+    let (ordered, step) = with("%uint_264");
+    assert!(step.check(&ordered.cx).is_err());
+}
