@@ -36,6 +36,7 @@ fn fail(command: &mut Command) -> String {
 }
 
 /// A launcher that does `action` in place of passing on a fragment shader.
+#[cfg(unix)]
 fn on_fragment_shaders(action: &str) -> String {
     format!(
         r#"sh -c 'while read -r job; do case $job in *Fragment*) {action};; esac; printf "%s\n" "$job"; done | "$@"' sh"#

@@ -59,7 +59,9 @@ pub(super) fn complaint(output: &str) -> Option<&str> {
 /// The gist of an error message. Quoted names are dropped too: they are the shader's.
 pub(super) fn of_error(output: &str) -> Option<String> {
     let line = complaint(output).or_else(|| output.lines().rfind(|line| !line.trim().is_empty()))?;
-    Some(normalise(&regex!(r#"(^|[^A-Za-z])(?:'[^']*'|"[^"]*")"#).replace_all(line, "$1'_'")))
+    // glslang ends some messages with a bare name.
+    let line = regex!(r"^(ERROR: .* : [a-z ]+): *[A-Za-z0-9_]+ *$").replace(line, "$1");
+    Some(normalise(&regex!(r#"(^|[^A-Za-z])(?:'[^']*'|"[^"]*")"#).replace_all(&line, "$1'_'")))
 }
 
 /// Whether the output says that the target knowingly lacks something.
@@ -143,6 +145,8 @@ mod tests {
             "odd merge"
         );
         assert_eq!(of_error("ERROR: out.spv.frag:7: no").unwrap(), "ERROR: PATH:N: no");
+        let of_glslang = |name: &str| of_error(&format!("ERROR: 0:7: '' : function does not return a value: {name}"));
+        assert_eq!(of_glslang("horner"), of_glslang("_81"));
         assert_eq!(of_error("Compiling with 2 errors so far\nerror: odd phi").unwrap(), "error: odd phi");
         assert_eq!(of_error(" \n"), None);
     }

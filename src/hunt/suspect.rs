@@ -105,7 +105,7 @@ impl<'input> Suspect<'input> {
         deadline: Option<Instant>,
     ) -> Result<(Variant, bool)> {
         // First because fewer passes make each test quicker, and again because fewer steps may need fewer still.
-        self.shrink_passes(oracle, &full.bytes)?;
+        self.shrink_passes(oracle, &full.bytes, deadline)?;
         if full.sequence.is_empty() {
             return Ok((full.clone(), true));
         }
@@ -119,12 +119,12 @@ impl<'input> Suspect<'input> {
             shrunk = attempt(FLAKY_RUNS)?;
         }
         let variant = Variant::shrunk(&shrunk.best);
-        self.shrink_passes(oracle, &variant.bytes)?;
+        self.shrink_passes(oracle, &variant.bytes, deadline)?;
         Ok((variant, shrunk.ending == Ending::Minimal))
     }
 
-    fn shrink_passes(&mut self, oracle: &mut Oracle, module: &[u8]) -> Result<()> {
-        for index in (0..self.invocation.passes.len()).rev() {
+    fn shrink_passes(&mut self, oracle: &mut Oracle, module: &[u8], deadline: Option<Instant>) -> Result<()> {
+        for index in (0..self.invocation.passes.len()).rev().take_while(|_| !is_past(deadline)) {
             let pass = self.invocation.passes.remove(index);
             if !self.shows(oracle, module)? {
                 self.invocation.passes.insert(index, pass);
@@ -132,6 +132,10 @@ impl<'input> Suspect<'input> {
         }
         Ok(())
     }
+}
+
+fn is_past(deadline: Option<Instant>) -> bool {
+    deadline.is_some_and(|deadline| Instant::now() >= deadline)
 }
 
 struct Test<'a> {
@@ -150,6 +154,6 @@ impl shrink::Test for Test<'_> {
     }
 
     fn stopped(&self) -> bool {
-        self.failure.is_some() || self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+        self.failure.is_some() || is_past(self.deadline)
     }
 }
