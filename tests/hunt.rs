@@ -362,6 +362,17 @@ fn a_miscompile_is_found_with_its_pictures() {
 
 #[test]
 #[ignore = "needs a Vulkan driver"]
+fn an_input_whose_result_is_undefined_is_set_aside_and_not_blamed_on_the_target() {
+    let place = Place::new();
+    fs::copy(data("hunt/open_alpha.frag.spv"), place.path("in.spv")).unwrap();
+    let mut command = place.hunt("c", "miscompile", 20);
+    exits(command.args(["--check-output", "behaviour"]).env("MOCK_WRONG", data("shaders/voronoi_cells.frag.spv")), 0);
+    assert!(place.findings("c").is_empty());
+    assert_eq!(place.summary("c")["set_aside"][0]["reason"], "its result depends on undefined values");
+}
+
+#[test]
+#[ignore = "needs a Vulkan driver"]
 fn a_sound_driver_gives_no_finding_and_one_that_dies_gets_an_amber_script() {
     let place = Place::new();
     let hunt = |campaign: &str| {

@@ -13,7 +13,7 @@ use super::suspect::Suspect;
 use super::symptom::{Class, Symptom};
 use super::tally::{Listed, SetAside, Tally};
 use super::target::{Invocation, Target};
-use super::{folder, signature};
+use super::{folder, latitude, signature};
 use crate::fuzz::{self, Donors};
 use crate::{Sequence, Variant};
 
@@ -212,10 +212,20 @@ impl<'a> Hunter<'a> {
             self.tally.unconfirmed.push(unconfirmed);
             return Ok(());
         }
+        let is_wrong_result = suspect.bug.class == Class::WrongResult;
+        if is_wrong_result && let Some(reason) = latitude::of_input(&mut self.oracle, failure.input)? {
+            self.set_aside(failure.input, failure.invocation, &failure.invocation.flags, reason.into());
+            return Ok(());
+        }
         let deadline = self.campaign.shrink_deadline();
         let (reduced, is_minimal) = suspect.shrink(&mut self.oracle, failure.variant, deadline)?;
-        if suspect.bug.class == Class::WrongResult && suspect.shows(&mut self.oracle, &failure.input.bytes)? {
-            self.set_aside(failure.input, failure.invocation, &failure.invocation.flags, VARIES.into());
+        let excuse = match is_wrong_result {
+            true if suspect.shows(&mut self.oracle, &failure.input.bytes)? => Some(VARIES),
+            true => latitude::of_rounding(&mut self.oracle, &suspect, &reduced.bytes)?,
+            false => None,
+        };
+        if let Some(reason) = excuse {
+            self.set_aside(failure.input, failure.invocation, &failure.invocation.flags, reason.into());
             return Ok(());
         }
         if !self.is_valid(failure, &reduced.bytes)? {
@@ -237,7 +247,7 @@ impl<'a> Hunter<'a> {
             Ok(())
         };
         // Any other finding was claimed by its signature before it was shrunk.
-        if suspect.bug.class == Class::WrongResult { self.once(failure, &name, write) } else { write(self) }
+        if is_wrong_result { self.once(failure, &name, write) } else { write(self) }
     }
 
     fn is_valid(&mut self, failure: &Failure, module: &[u8]) -> Result<bool> {

@@ -8,6 +8,7 @@ use super::oracle::Rules;
 use super::tools;
 use crate::Facts;
 use crate::host::formats;
+use crate::ir::Module;
 use crate::step::Context;
 use crate::vulkan::{self, Results};
 
@@ -25,12 +26,20 @@ pub(crate) struct Input {
 
 impl Input {
     pub(crate) fn new(loaded: &formats::Input) -> Self {
-        let cx = loaded.module.0.clone();
+        Self::of(loaded.path.display().to_string(), loaded.bytes.clone(), &loaded.facts, loaded.module.0.clone())
+    }
+
+    /// An edited copy of the input, to be run with the same resources.
+    pub(super) fn altered(&self, module: Module) -> Self {
+        Self::of(self.name.clone(), module.to_bytes(), &self.facts, Context::new(module))
+    }
+
+    fn of(name: String, bytes: Vec<u8>, facts: &Facts, cx: Context) -> Self {
         Self {
-            name: loaded.path.display().to_string(),
-            bytes: loaded.bytes.clone(),
-            resources: vulkan::Inputs::new(cx.module(), &loaded.facts.0),
-            facts: loaded.facts.clone(),
+            name,
+            bytes,
+            resources: vulkan::Inputs::new(cx.module(), &facts.0),
+            facts: facts.clone(),
             cx,
             expected: OnceLock::new(),
             validity: OnceLock::new(),

@@ -19,6 +19,7 @@ mod finding;
 mod folder;
 mod hunter;
 mod input;
+mod latitude;
 mod markdown;
 mod merge;
 mod minimise;

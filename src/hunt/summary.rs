@@ -117,7 +117,11 @@ impl<'state> Summary<'state> {
             "`spirv-val` rejects these, so the target is not to blame. Each is a bug in spirv-fuzz.",
             listed(self.invalid_variants),
         );
-        section("Set aside", "These inputs fail without any fuzzing.", self.set_aside.iter().map(set_aside).collect());
+        section(
+            "Set aside",
+            "These inputs fail without any fuzzing, or leave their own result open.",
+            self.set_aside.iter().map(set_aside).collect(),
+        );
         page
     }
 }
