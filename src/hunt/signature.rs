@@ -67,7 +67,7 @@ pub(super) fn of_error(output: &str) -> Option<String> {
 /// Whether the output says that the target knowingly lacks something.
 pub(super) fn is_polite_refusal(output: &str) -> bool {
     let refuses = regex!(
-        r"(?i-u)unsupported|unimplemented|(not|n't|cannot)( yet| currently| be)? (support|implement)|only supported|supports .* only|no support for"
+        r"(?i-u)unsupported|unimplemented|(not|n't|cannot)( yet| currently| be)? (support|implement)|only supported|supports [ -~]* only|no support for"
     );
     output.lines().any(|line| refuses.is_match(line) && !is_warning(line))
 }
@@ -154,6 +154,7 @@ mod tests {
     #[test]
     fn a_warning_is_no_refusal() {
         assert!(is_polite_refusal("error: Subgroups are not yet supported"));
+        assert!(is_polite_refusal("It supports runtime arrays in buffers only"));
         assert!(!is_polite_refusal("warning: unsupported decoration\nerror: out of ids"));
         assert!(!is_polite_refusal("note: -g is not supported\nerror: out of ids"));
     }
