@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use regex::Regex;
@@ -23,6 +23,7 @@ pub(super) const SHOWN_OUTPUT: &str = "out.spv";
 const DISK_FULL: &str = "No space left on device";
 /// What a debugger may add to the time of a run.
 const DEBUGGER_TIME: Duration = Duration::from_secs(60);
+const LEAST_DEBUGGER_TIME: Duration = Duration::from_secs(3);
 
 /// How runs are made and judged.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -104,9 +105,15 @@ impl Oracle {
         }
         let timeout = self.rules.runner.timeout.saturating_add(DEBUGGER_TIME);
         let printed = if let Some(command) = self.stage(invocation, module)?.into_iter().next() {
-            let run = |follows| tools::run(&[&backtrace::gdb_launcher(follows)[..], &command].concat(), timeout);
-            let own = run(false)?.1;
-            let of_children = if backtrace::left_children(&own) { run(true)?.1 } else { String::new() };
+            let run = |follows, time| tools::run(&[&backtrace::gdb_launcher(follows)[..], &command].concat(), time);
+            let started = Instant::now();
+            let own = run(false, timeout)?.1;
+            // With several processes the debugger now and then locks up, so it gets less time, and a second go.
+            let patience = timeout.min(LEAST_DEBUGGER_TIME + 10 * started.elapsed());
+            let of_children = match backtrace::left_children(&own).then(|| run(true, patience)).transpose()? {
+                Some((Ending::TimedOut, _)) => run(true, patience)?.1,
+                outcome => outcome.map(|(_, output)| output).unwrap_or_default(),
+            };
             backtrace::first_crash(&of_children).map_or(own, String::from)
         } else {
             let launcher = [self.rules.runner.launcher.clone(), backtrace::gdb_launcher(false)].concat();
