@@ -27,6 +27,23 @@ pub(crate) fn apply(cx: &mut Context, step: &Transformation) -> Outcome {
     catalogue::kind(step).ok_or(NO_KIND)?.1.replay(cx)
 }
 
+/// As [`apply`] after [`start`], but on a plain copy of `input`. Few sequences need overflow ids, and this spares the others
+/// the search for the first.
+pub(crate) fn apply_one_of(
+    steps: &[Transformation],
+    input: &Context,
+    cx: &mut Context,
+    step: &Transformation,
+) -> Outcome {
+    match apply(cx, step) {
+        Err(Reject::NoIdFor(_)) if !cx.has_overflow_ids() => {
+            cx.start_overflow_ids(first_overflow_id(input, steps));
+            apply(cx, step)
+        }
+        outcome => outcome,
+    }
+}
+
 /// What [`apply`] would return.
 pub(crate) fn probe(cx: &Context, step: &Transformation) -> Outcome {
     catalogue::kind(step).ok_or(NO_KIND)?.1.probe(cx)

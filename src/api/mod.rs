@@ -2,9 +2,10 @@
 
 mod facts;
 mod fuzzer;
+mod json;
 mod module;
 mod sequence;
-mod wire;
+pub(crate) mod wire;
 
 pub use facts::Facts;
 pub use fuzzer::Fuzzer;

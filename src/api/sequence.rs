@@ -88,6 +88,10 @@ impl Entry for proto::Transformation {
     fn has_kind(&self) -> bool {
         self.transformation.is_some()
     }
+
+    fn encode_kind(&self, bytes: &mut Vec<u8>) {
+        self.transformation.iter().for_each(|kind| kind.encode(bytes));
+    }
 }
 
 #[cfg(test)]
@@ -119,6 +123,22 @@ mod tests {
         assert_eq!(refusal(&[0x0A, 3, 0xA2, 0x38, 0]), "step 2 is of kind 900, which this release does not know");
         let error = Sequence::from_json(r#"{"transformation":[{"addMagic":{}}]}"#).unwrap_err();
         assert_eq!(error.to_string(), "unknown field `addMagic` at line 1 column 30");
+    }
+
+    #[test]
+    fn a_long_step_is_written_as_prost_would() {
+        for count in [0, 120, 121, 122, 123, 124, 20_000] {
+            let step = proto::TransformationAddTypeStruct { fresh_id: 9, member_type_id: vec![7; count] };
+            let list = proto::TransformationSequence { transformation: vec![step.into(); 2] };
+            assert_eq!(Sequence(list.transformation.clone()).to_bytes(), prost::Message::encode_to_vec(&list));
+        }
+    }
+
+    #[test]
+    fn an_enum_value_with_no_name_has_no_json() {
+        let step = proto::TransformationAddSynonym { synonym_type: 77, ..Default::default() };
+        let error = Sequence(vec![step.into()]).to_json().unwrap_err();
+        assert_eq!(error.to_string(), "step 1: 77 is no value of its enum");
     }
 
     #[test]

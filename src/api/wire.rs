@@ -1,21 +1,25 @@
 //! Reads and writes a protobuf message whose only field is a list of choices: a sequence of steps, or of facts.
 
 use prost::Message;
+use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
-use serde::{Deserialize, Serialize};
 
+use super::json::{Json, Value};
 use crate::proto::MAX_ENTRIES;
 
 /// The key of a length-delimited field number 1.
 const LIST_KEY: u8 = 0x0A;
 
-pub(super) trait Entry: Message + Default + Serialize {
+pub(crate) trait Entry: Message + Default + Value {
     /// What a message to the user calls one.
     const NOUN: &str;
     /// The name of the list's field.
     const FIELD: &str;
 
     fn has_kind(&self) -> bool;
+
+    /// Appends the entry's one field. `prost` would measure the whole entry once more before it began.
+    fn encode_kind(&self, bytes: &mut Vec<u8>);
 }
 
 /// The list is split here because `prost` would drop a kind that it does not know, and could not say where damage is.
@@ -47,16 +51,33 @@ pub(super) fn decode<E: Entry>(bytes: &[u8]) -> Result<Vec<E>, String> {
             Err(_) => Err(format!("{noun} {number} is empty")),
         }
     };
-    encoded.into_iter().zip(1..).map(decode_entry).collect()
+    let mut entries = Vec::with_capacity(encoded.len());
+    for numbered in encoded.into_iter().zip(1..) {
+        entries.push(decode_entry(numbered)?);
+    }
+    Ok(entries)
 }
 
 pub(super) fn encode<E: Entry>(entries: &[E]) -> Vec<u8> {
     let mut bytes = Vec::with_capacity(32 * entries.len());
-    for entry in entries {
-        bytes.push(LIST_KEY);
-        entry.encode_length_delimited(&mut bytes).expect("a vector grows as needed");
-    }
+    entries.iter().for_each(|entry| append(entry, &mut bytes));
     bytes
+}
+
+/// Adds an entry to a list in binary.
+pub(crate) fn append(entry: &impl Entry, bytes: &mut Vec<u8>) {
+    // Most lengths take one byte.
+    bytes.extend([LIST_KEY, 0]);
+    let start = bytes.len();
+    entry.encode_kind(bytes);
+    match bytes.len() - start {
+        length @ ..0x80 => bytes[start - 1] = length as u8,
+        length => {
+            let mut delimiter = Vec::new();
+            prost::encode_length_delimiter(length, &mut delimiter).expect("a vector grows as needed");
+            bytes.splice(start - 1..start, delimiter);
+        }
+    }
 }
 
 pub(super) fn from_json<List: DeserializeOwned, E: Entry>(
@@ -96,19 +117,42 @@ fn in_plain_words<E: Entry>(error: &serde_json::Error) -> String {
     }
 }
 
-/// An entry to a line, so that line-based tools can count, search and cut the list.
 pub(super) fn to_json<E: Entry>(entries: &[E]) -> Result<String, String> {
-    if entries.is_empty() {
-        return Ok("{}\n".into());
+    let mut list = JsonList::default();
+    entries.iter().for_each(|entry| list.append(entry));
+    list.finish().map(|json| String::from_utf8(json).expect("the text is ASCII"))
+}
+
+/// A list in JSON, with an entry to a line so that line-based tools can count, search and cut it.
+#[derive(Default)]
+pub(crate) struct JsonList {
+    json: Json,
+    count: usize,
+    failure: Option<String>,
+}
+
+impl JsonList {
+    /// With room for about this many entries.
+    pub(crate) fn with_capacity(entries: usize) -> Self {
+        Self { json: Json { text: Vec::with_capacity(200 * entries), unnamed: None }, ..Self::default() }
     }
-    let mut json = Vec::with_capacity(200 * entries.len());
-    json.extend(format!("{{\"{}\":[", E::FIELD).bytes());
-    for (entry, number) in entries.iter().zip(1..) {
-        json.extend(if number == 1 { "\n" } else { ",\n" }.bytes());
-        serde_json::to_writer(&mut json, entry).map_err(|error| format!("{} {number}: {error}", E::NOUN))?;
+
+    pub(crate) fn append<E: Entry>(&mut self, entry: &E) {
+        self.count += 1;
+        match self.count {
+            1 => self.json.text.extend(format!("{{\"{}\":[\n", E::FIELD).bytes()),
+            _ => self.json.text.extend(b",\n"),
+        }
+        entry.write(&mut self.json);
+        if let Some(number) = self.json.unnamed {
+            self.failure.get_or_insert_with(|| format!("{} {}: {number} is no value of its enum", E::NOUN, self.count));
+        }
     }
-    json.extend(b"\n]}\n");
-    Ok(String::from_utf8(json).expect("serde_json writes UTF-8"))
+
+    pub(crate) fn finish(mut self) -> Result<Vec<u8>, String> {
+        self.json.text.extend(if self.count == 0 { "{}\n" } else { "\n]}\n" }.bytes());
+        self.failure.map_or(Ok(self.json.text), Err)
+    }
 }
 
 fn within_limit<E: Entry>(count: usize) -> Result<(), String> {

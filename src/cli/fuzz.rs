@@ -12,12 +12,12 @@ use rayon::iter::{ParallelBridge, ParallelIterator};
 use super::console::counted;
 use super::rewrite::Job;
 use super::values;
+use crate::Fuzzer;
 use crate::catalogue::OPTIONAL_CAPABILITIES;
 use crate::fuzz::{self, Donors, Options};
-use crate::host::formats::{self, VariantFiles};
+use crate::host::formats::{self, Record, VariantFiles};
 use crate::host::{files, interrupt};
 use crate::ir::Capability;
-use crate::{Fuzzer, Variant};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -197,10 +197,10 @@ struct Run<'a> {
 
 impl Run<'_> {
     fn single(&self, seed: u64, files: &VariantFiles) -> Result<()> {
-        let variant = self.variant(seed)?;
+        let (module, record) = self.variant(seed, files)?;
         self.donors.check_used().map_err(bad_donor)?;
-        files.write(&variant)?;
-        let steps = counted(variant.sequence.len(), "step");
+        let steps = counted(record.steps(), "step");
+        files.write(&module, record)?;
         self.summarise(format_args!("seed {seed}: applied {steps}, wrote {}", self.job.output.display()));
         Ok(())
     }
@@ -214,10 +214,12 @@ impl Run<'_> {
         let progress = self.job.console.progress(Some(count));
         let make = |seed| {
             ensure!(!interrupt::requested(), "interrupted before seed {seed}; the variants in {folder} are whole");
-            let variant = self.variant(seed)?;
-            batch.files(seed).write(&variant)?;
+            let files = batch.files(seed);
+            let (module, record) = self.variant(seed, &files)?;
+            let steps = record.steps();
+            files.write(&module, record)?;
             progress.inc(1);
-            Ok(variant.sequence.len())
+            Ok(steps)
         };
         let threads = self.job.jobs.map_or(0, NonZeroUsize::get).min(count as usize);
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().context("cannot start threads")?;
@@ -234,16 +236,17 @@ impl Run<'_> {
         self.job.console.summary(format_args!("{line}{caveat}"));
     }
 
-    fn variant(&self, seed: u64) -> Result<Variant> {
+    fn variant(&self, seed: u64, files: &VariantFiles) -> Result<(Vec<u8>, Record)> {
         let input = &self.job.input;
-        let mut verdict = Ok(());
-        let outcome = fuzz::run(&input.module.0, &self.donors, &self.options, seed, &mut |pass, module| {
+        let (mut record, mut verdict) = (files.record(fuzz::MAX_DRAWN_STEPS as usize), Ok(()));
+        let on_step = |step| record.push(&step);
+        let module = fuzz::stream(&input.module.0, &self.donors, &self.options, seed, on_step, |pass, module| {
             if self.validate {
                 let blame = || format!("{}: seed {seed}: after the pass {pass}", input.path.display());
                 verdict = self.job.validator.check(&module.to_bytes()).with_context(blame);
             }
             if verdict.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         });
-        verdict.map(|()| Variant::fuzzed(outcome))
+        verdict.map(|()| (module.to_bytes(), record))
     }
 }

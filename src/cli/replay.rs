@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail};
 use super::console::counted;
 use super::rewrite::Job;
 use crate::host::formats;
-use crate::{Sequence, Step, Variant, replay};
+use crate::{Step, replay};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -33,13 +33,14 @@ pub(super) fn run(job: &Job, path: &Path, flags: &Flags) -> Result<()> {
     if flags.replay_validation {
         job.validator.check_input(&job.input)?;
     }
-    let mut cx = replay::start(&job.input.module.0, &sequence.0);
+    let input = &job.input.module.0;
+    let mut cx = input.with_room(sequence.len());
     let total = steps_in_range(sequence.len(), flags.replay_range);
-    let (mut applied, mut hazards) = (Vec::with_capacity(total), 0);
+    let (mut applied, mut hazards) = (files.record(total), 0);
     let (mut first_skipped, mut first_hazard) = (None, None);
-    for (step, number) in sequence.0.into_iter().zip(1..=total) {
-        let name = || format!("step {number} ({})", Step(&step).kind());
-        match replay::apply(&mut cx, &step) {
+    for (step, number) in sequence.0.iter().zip(1..=total) {
+        let name = || format!("step {number} ({})", Step(step).kind());
+        match replay::apply_one_of(&sequence.0, input, &mut cx, step) {
             Err(reject) => _ = first_skipped.get_or_insert_with(|| format!("{}: {reject}", name())),
             Ok(hazard) => {
                 if let Some(hazard) = hazard {
@@ -55,12 +56,14 @@ pub(super) fn run(job: &Job, path: &Path, flags: &Flags) -> Result<()> {
         }
     }
 
-    let tally = format!("applied {} of {}", applied.len(), counted(total, "step"));
+    let tally = format!("applied {} of {}", applied.steps(), counted(total, "step"));
     let skipped = first_skipped.map(|first| format!("; the first skipped is {first}")).unwrap_or_default();
-    if flags.strict && applied.len() < total {
+    if flags.strict && applied.steps() < total {
         bail!("{}: {tally}{skipped}", path.display());
     }
-    files.write(&Variant { bytes: cx.module().to_bytes(), sequence: Sequence(applied) })?;
+    files.write(&cx.module().to_bytes(), applied)?;
+    // The process is about to end, and to free these piece by piece would be a waste.
+    std::mem::forget((cx, sequence));
     if let Some(first) = first_hazard {
         let steps = counted(hazards, "step");
         job.console.warn(format_args!("the variant may be unsound, because of {steps}; the first is {first}"));

@@ -155,7 +155,9 @@ impl shrink::Test for Session<'_> {
     }
 
     fn improved(&mut self, best: &Candidate) {
-        match self.files.write(&Variant::shrunk(best)) {
+        let mut record = self.files.record(best.steps().len());
+        best.steps().for_each(|step| record.push(step));
+        match self.files.write(&best.bytes, record) {
             Ok(()) => self.saved = Some(best.steps().len()),
             Err(error) => self.failure = Some(error),
         }

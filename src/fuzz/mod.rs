@@ -14,7 +14,7 @@ use crate::step::Context;
 use schedule::Schedule;
 
 /// The most steps that a seed draws, and what the growth limits are based on when the user gives no number.
-const MAX_DRAWN_STEPS: u32 = 2000;
+pub(crate) const MAX_DRAWN_STEPS: u32 = 2000;
 const MIN_DRAWN_STEPS: u32 = 200;
 const INSTRUCTIONS_PER_STEP: u64 = 10;
 const INLINED_PER_STEP: u64 = 100;
@@ -69,7 +69,7 @@ pub(crate) struct Outcome {
     pub steps: Vec<proto::Transformation>,
 }
 
-/// Fuzzes `input`. `after_pass` sees the module after each turn of a pass that changed it, and may end the run.
+/// [`stream`], with the steps collected.
 pub(crate) fn run(
     input: &Context,
     donors: &Donors,
@@ -77,6 +77,21 @@ pub(crate) fn run(
     seed: u64,
     after_pass: &mut dyn FnMut(&'static str, &Module) -> ControlFlow<()>,
 ) -> Outcome {
+    let mut steps = Vec::new();
+    let module = stream(input, donors, options, seed, |step| steps.push(step), after_pass);
+    Outcome { module, steps }
+}
+
+/// Fuzzes `input`, and gives `on_step` each step once it has applied. `after_pass` sees the module after each turn of a
+/// pass that changed it, and may end the run.
+pub(crate) fn stream(
+    input: &Context,
+    donors: &Donors,
+    options: &Options,
+    seed: u64,
+    on_step: impl FnMut(proto::Transformation),
+    mut after_pass: impl FnMut(&'static str, &Module) -> ControlFlow<()>,
+) -> Module {
     let random = Random::new(seed);
     let asked = options.steps.map(|steps| steps.min(proto::MAX_ENTRIES as u32));
     let steps = asked.unwrap_or_else(|| random.range(MIN_DRAWN_STEPS..=MAX_DRAWN_STEPS));
@@ -96,7 +111,7 @@ pub(crate) fn run(
         capabilities: &options.capabilities,
     };
     let mut schedule = Schedule::draw(options, steps, &random);
-    let mut fuzz = Fuzzer::new(input.with_room(limits.steps), random, donors, rules, limits);
+    let mut fuzz = Fuzzer::new(input.with_room(limits.steps), random, donors, rules, limits, on_step);
 
     while let Some(turn) = schedule.next(&fuzz.random).filter(|_| !fuzz.is_spent()) {
         let (mut successes, mut failures, steps_left) = (0, 0, fuzz.steps_left());
@@ -110,6 +125,5 @@ pub(crate) fn run(
             break;
         }
     }
-    let (cx, steps) = fuzz.finish();
-    Outcome { module: cx.into_module(), steps }
+    fuzz.finish().into_module()
 }

@@ -168,6 +168,15 @@ fn damage(value: &mut serde_json::Value, bound: u32, random: &Random) {
 }
 
 #[test]
+fn our_json_is_what_serde_would_write() {
+    for_variants(3, 600, |_, _, variant| {
+        let lines: Vec<String> = variant.steps.iter().map(|step| serde_json::to_string(step).unwrap()).collect();
+        let expected = format!("{{\"transformation\":[\n{}\n]}}\n", lines.join(",\n"));
+        assert_eq!(crate::Sequence(variant.steps).to_json().unwrap(), expected);
+    });
+}
+
+#[test]
 fn no_damaged_sequence_makes_a_module_invalid() {
     for_variants(3, 300, |input, seed, variant| {
         let (random, mut cx) = (Random::new(seed), input.clone());

@@ -58,19 +58,35 @@ pub(crate) fn wait(child: &mut Child, timeout: Duration) -> io::Result<Ending> {
     let started = Instant::now();
     let ending = loop {
         let left = timeout.saturating_sub(started.elapsed());
-        if let Some(status) = child.wait_timeout(left.min(POLL))? {
+        if let Some(status) = wait_at_most(child, left.min(POLL))? {
             let _ = kill_group(child);
             return Ok(Ending::Exited(status));
         } else if interrupt::requested() {
             ask_group_to_stop(child);
             break Ending::Interrupted;
-        } else if left <= POLL {
+        } else if started.elapsed() >= timeout {
             break Ending::TimedOut;
         }
     };
     kill_group(child)?;
     child.wait()?;
     Ok(ending)
+}
+
+/// May give up early. The portable way needs a pair of sockets and a signal, a cost that shows when shrinking.
+fn wait_at_most(child: &mut Child, time: Duration) -> io::Result<Option<ExitStatus>> {
+    #[cfg(target_os = "linux")]
+    {
+        use rustix::event::{PollFd, PollFlags, Timespec, poll};
+        use rustix::process::{Pid, PidfdFlags, pidfd_open};
+        if let Ok(process) = pidfd_open(Pid::from_child(child), PidfdFlags::empty()) {
+            return match poll(&mut [PollFd::new(&process, PollFlags::IN)], Timespec::try_from(time).ok().as_ref()) {
+                Ok(_) | Err(rustix::io::Errno::INTR) => child.try_wait(),
+                Err(error) => Err(error.into()),
+            };
+        }
+    }
+    child.wait_timeout(time)
 }
 
 /// Gives the group a moment to end what it has started in groups of its own.

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow};
 
 use super::{files, interrupt};
+use crate::api::wire::{self, JsonList};
 use crate::fuzz::{Donor, Donors};
-use crate::{Facts, Fuzzer, Module, Sequence, Variant};
+use crate::{Error, Facts, Fuzzer, Module, Sequence, proto};
 
 /// A module as loaded from disk.
 pub(crate) struct Input {
@@ -90,12 +91,36 @@ impl VariantFiles {
         [Some(self.module.as_path()), Some(self.sequence.as_path()), self.json.as_deref()].into_iter().flatten()
     }
 
-    pub(crate) fn write(&self, variant: &Variant) -> Result<()> {
-        let sequence = variant.sequence.to_bytes();
-        let json = self.json.as_ref().map(|_| variant.sequence.to_json()).transpose()?;
+    /// An empty record in the forms that these files need, with room for about this many steps.
+    pub(crate) fn record(&self, steps: usize) -> Record {
+        let json = self.json.as_ref().map(|_| JsonList::with_capacity(steps));
+        Record { binary: Vec::with_capacity(32 * steps), json, steps: 0 }
+    }
+
+    pub(crate) fn write(&self, module: &[u8], record: Record) -> Result<()> {
+        let json = record.json.map(JsonList::finish).transpose().map_err(Error::Sequence)?;
         // From here on a request to stop would leave temporary files behind.
         interrupt::watch()?;
-        let contents = [Some(&variant.bytes[..]), Some(&sequence[..]), json.as_deref().map(str::as_bytes)];
+        let contents = [Some(module), Some(&record.binary), json.as_deref()];
         files::write_together(&self.paths().zip(contents.into_iter().flatten()).collect::<Vec<_>>())
+    }
+}
+
+/// A sequence that is encoded as its steps come, so that none has to be kept.
+pub(crate) struct Record {
+    binary: Vec<u8>,
+    json: Option<JsonList>,
+    steps: usize,
+}
+
+impl Record {
+    pub(crate) fn push(&mut self, step: &proto::Transformation) {
+        wire::append(step, &mut self.binary);
+        self.json.iter_mut().for_each(|json| json.append(step));
+        self.steps += 1;
+    }
+
+    pub(crate) fn steps(&self) -> usize {
+        self.steps
     }
 }

@@ -15,7 +15,7 @@ impl Module {
                 module.declared(module.op(inst), module.result_type(inst), module.operands(inst)).collect()
             };
             assert_eq!(equals(self, inst), equals(&fresh, twin), "declarations equal to {id}");
-            assert_eq!(self.ids.get(id).summary, fresh.ids.get(id).summary, "summary of {id}");
+            assert_eq!(self.summary(id), fresh.summary(id), "summary of {id}");
         }
         for id in (1..self.bound().min(1 << 16)).map(Id) {
             assert_eq!(self.id_view(id), fresh.id_view(id), "definition and uses of {id}");
@@ -48,7 +48,8 @@ impl Module {
         let mut uses: Vec<_> =
             uses.map(|found| (self.opcode(found.inst), self.result(found.inst), found.operand)).collect();
         uses.sort_unstable();
-        (self.def(id).filter(|&inst| !is_line(inst)).map(|inst| self.opcode(inst)), uses)
+        let labelled = self.block(id).map(|block| self.label(block));
+        (self.def(id).filter(|&inst| !is_line(inst)).map(|inst| self.opcode(inst)), labelled, uses)
     }
 
     fn block_view(&self, block: Block) -> impl PartialEq + std::fmt::Debug + use<> {

@@ -11,7 +11,7 @@ pub(crate) type Blocks = SmallVec<[Block; 4]>;
 impl Module {
     /// The block with this label.
     pub(crate) fn block(&self, label: Id) -> Option<Block> {
-        self.block_of(self.def_by(Op::Label, label)?)
+        self.ids.get(label).block
     }
 
     /// The block that holds `inst`, or that it labels.
@@ -136,7 +136,7 @@ impl Module {
 
     /// The terminator's targets in operand order. A block that is named twice comes twice.
     pub(crate) fn successors(&self, block: Block) -> impl Iterator<Item = Block> + Clone {
-        let (targets, stride) = match self.last_inst(block).map(|inst| (self.op(inst), self.operands(inst))) {
+        let (mut targets, stride) = match self.last_inst(block).map(|inst| (self.op(inst), self.operands(inst))) {
             Some((Op::Branch, target)) => (target, 1),
             Some((Op::BranchConditional, words)) => (&words[1..3], 1),
             // The default, and then a literal and a label for each case.
@@ -146,7 +146,15 @@ impl Module {
             }
             _ => (&[][..], 1),
         };
-        targets.iter().step_by(stride).filter_map(|label| self.block(label.into()))
+        std::iter::from_fn(move || {
+            loop {
+                let label = targets.first()?;
+                targets = targets.get(stride..).unwrap_or_default();
+                if let Some(block) = self.block(label.into()) {
+                    return Some(block);
+                }
+            }
+        })
     }
 
     pub(crate) fn has_edge(&self, from: Block, to: Block) -> bool {

@@ -5,6 +5,8 @@ use smallvec::SmallVec;
 
 use super::{Func, HandleSet, Inst, Module, Op, Section};
 
+pub(crate) type Funcs = SmallVec<[Func; 16]>;
+
 /// Keeps sums of copies far from overflow.
 const MAX_COPIES: u64 = 1 << 40;
 
@@ -26,12 +28,12 @@ impl Module {
     }
 
     /// `func` and every function that it may call, directly or not. Callers come before their callees.
-    pub(crate) fn call_tree(&self, func: Func) -> Vec<Func> {
+    pub(crate) fn call_tree(&self, func: Func) -> Funcs {
         reverse_postorder([func], |func| self.callees(func))
     }
 
     /// `func` and every function that may call it, directly or not. Callees come before their callers.
-    pub(crate) fn callers_tree(&self, func: Func) -> Vec<Func> {
+    pub(crate) fn callers_tree(&self, func: Func) -> Funcs {
         reverse_postorder([func], |func| self.calls_to(func).filter_map(|call| self.func_of(call)))
     }
 
@@ -65,7 +67,7 @@ impl Module {
     }
 
     /// Brings the copies and the entry points up to date below functions that gained or lost a call.
-    pub(super) fn recount_copies(&mut self, called: Vec<Func>) {
+    pub(super) fn recount_copies(&mut self, called: Funcs) {
         for func in reverse_postorder(called, |func| self.callees(func)) {
             let callers = self.calls_to(func).filter_map(|call| self.func_of(call));
             let id = self.func_id(func);
@@ -83,8 +85,8 @@ impl Module {
 fn reverse_postorder<I: Iterator<Item = Func>>(
     roots: impl IntoIterator<Item = Func>,
     edges: impl Fn(Func) -> I,
-) -> Vec<Func> {
-    let (mut seen, mut order, mut stack) = (HandleSet::default(), Vec::with_capacity(8), SmallVec::<[_; 8]>::new());
+) -> Funcs {
+    let (mut seen, mut order, mut stack) = (HandleSet::default(), Funcs::new(), SmallVec::<[_; 8]>::new());
     for root in roots {
         if seen.insert(root) {
             stack.push((root, edges(root)));

@@ -24,8 +24,8 @@ pub(super) struct Flow {
     pub nesting: Nesting,
     /// The successors, merge block and continue target as they were when this was computed.
     successors: SmallVec<[Block; 2]>,
-    declared: [Option<Block>; 2],
-    is_switch: bool,
+    pub declared: [Option<Block>; 2],
+    pub is_switch: bool,
     /// One more than its number within the region that is being computed, and otherwise 0.
     mark: u32,
 }
@@ -64,7 +64,7 @@ impl Module {
     }
 
     /// The merge block and continue target that `block` declares, and whether it heads a switch.
-    fn header_role(&self, block: Block) -> ([Option<Block>; 2], bool) {
+    pub(super) fn header_role(&self, block: Block) -> ([Option<Block>; 2], bool) {
         let Some(merge) = self.merge_inst(block) else { return ([None; 2], false) };
         let target = |index| self.block(self.operand(merge, index));
         let continue_target = if self.op(merge) == Op::LoopMerge { target(1) } else { None };
@@ -128,11 +128,6 @@ impl Module {
             return None;
         }
         let rest = self.choose_rest(root, &anchors);
-        let old = match self.old_region(root, rest) {
-            Some(old) => Region { blocks: old, rest },
-            None => Region { blocks: self.old_region(root, None)?, rest: None },
-        };
-
         let was_reachable = changed.iter().filter(|&&block| self.is_reachable(block));
         let old_targets: Blocks =
             was_reachable.flat_map(|&block| self.flow(block).successors.iter().copied()).collect();
@@ -142,18 +137,22 @@ impl Module {
             }
         }
         let bounds = self.flow(root).interval.clone();
-        let region = self.explore(root, old.rest, |module, block| {
-            !module.is_reachable(block) || bounds.contains(&module.flow(block).interval.start)
-        });
-        let all_reached = old.blocks.iter().all(|&block| self.flow(block).mark != 0 || !self.contains_block(block));
+        let is_within =
+            |module: &Module, block| !module.is_reachable(block) || bounds.contains(&module.flow(block).interval.start);
+        let mut region = self.explore(root, rest, is_within);
+        if self.is_entered_from_rest(&region) {
+            self.unmark(&region.blocks);
+            region = self.explore(root, None, is_within);
+        }
         // A block that was unreachable brings edges that `anchors` has not seen.
         let none_revived = region.blocks.iter().all(|block| self.is_reachable(*block) || changed.contains(block));
-        // An edge from a block that turns out to be unreachable does not make up for a lost one.
+        // While all that the changed blocks led to is reached, so is every other block. An edge from a block that turns
+        // out to be unreachable does not make up for a lost one.
         let is_inner = |block| self.flow(block).mark != 0 && Some(block) != region.rest;
         let exits_kept = old_targets.iter().all(|&target| {
             self.flow(target).mark != 0 || !self.contains_block(target) || self.incoming(target).any(is_inner)
         });
-        let solved = all_reached && none_revived && exits_kept && self.solve(&region);
+        let solved = none_revived && exits_kept && self.solve(&region);
         self.unmark(&region.blocks);
         solved.then_some(())
     }
@@ -205,18 +204,12 @@ impl Module {
         rest
     }
 
-    /// The blocks that `root` dominated and `rest` did not, and `rest`; or `None` if the rest branches to one of them.
-    fn old_region(&mut self, root: Block, rest: Option<Block>) -> Option<Short<Block>> {
-        let bounds = self.flow(root).interval.clone();
-        let region = self.explore(root, rest, |module, block| bounds.contains(&module.flow(block).interval.start));
-        let closed = rest.is_none_or(|rest| {
-            let is_entered_from_rest = |block| self.incoming(block).any(|from| self.dominates(rest, from));
-            let inner = region.blocks.iter().filter(|&&block| block != root && block != rest);
-            // A block that only the rest leads to is dominated by it, so none has been missed.
-            !inner.copied().any(is_entered_from_rest)
-        });
-        self.unmark(&region.blocks);
-        closed.then_some(region.blocks)
+    /// Whether the rest branches back to a block of the region other than its root.
+    fn is_entered_from_rest(&self, region: &Region) -> bool {
+        region.rest.is_some_and(|rest| {
+            let mut inner = region.blocks[1..].iter().filter(|&&block| block != rest && self.is_reachable(block));
+            inner.any(|&block| self.incoming(block).any(|from| self.dominates(rest, from)))
+        })
     }
 
     /// Marks and lists what can be reached from `root` along the cached edges, within `inside` and not past `rest`.

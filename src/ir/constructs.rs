@@ -1,6 +1,6 @@
 //! The structured constructs around a block.
 
-use super::{Block, HandleSet, Module, Op, limits, opcodes};
+use super::{Block, HandleSet, Module, limits, opcodes};
 
 /// The constructs that contain a block. A header is not inside its own construct, nor is a merge block.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -66,10 +66,11 @@ impl Module {
         })
     }
 
-    /// The nesting of `block`, given a block `before` that dominates it immediately or branches to it.
+    /// The nesting of `block`, given its immediate dominator `before`. The cached roles must be current.
     pub(super) fn derive_nesting(&self, block: Block, before: Block) -> Nesting {
         let (source, step) = self.nesting_source(block).unwrap_or((before, Step::Enter));
-        self.take_step(self.flow(source).nesting, source, step)
+        let flow = self.flow(source);
+        step.take(flow.nesting, source, (flow.declared, flow.is_switch))
     }
 
     fn nesting_source(&self, block: Block) -> Option<(Block, Step)> {
@@ -84,22 +85,6 @@ impl Module {
         merge
     }
 
-    /// The nesting one step on from `source`, whose own nesting is `outer`.
-    fn take_step(&self, outer: Nesting, source: Block, step: Step) -> Nesting {
-        let construct = Some(source);
-        match self.merge_inst(source).filter(|_| step != Step::Merge).map(|merge| self.op(merge)) {
-            None => outer,
-            Some(Op::LoopMerge) => {
-                let in_continue = step == Step::Continue || self.continue_target(source) == construct;
-                Nesting { construct, in_loop: construct, in_switch: None, in_continue }
-            }
-            Some(_) if self.op(self.terminator(source)) == Op::Switch => {
-                Nesting { construct, in_switch: construct, ..outer }
-            }
-            Some(_) => Nesting { construct, ..outer },
-        }
-    }
-
     /// Searches backwards for a reachable block, then derives the nesting along the way found.
     fn unreachable_nesting(&self, block: Block) -> Nesting {
         // Each entry is a block, the step from it, and the index of the entry that the step leads to.
@@ -111,7 +96,7 @@ impl Module {
                 let mut nesting = self.flow(current).nesting;
                 while at != 0 {
                     let (source, step, leads_to) = trail[at];
-                    (nesting, at) = (self.take_step(nesting, source, step), leads_to);
+                    (nesting, at) = (step.take(nesting, source, self.header_role(source)), leads_to);
                 }
                 return nesting;
             }
@@ -131,4 +116,21 @@ enum Step {
     Enter,
     Merge,
     Continue,
+}
+
+impl Step {
+    /// The nesting one step on from `source`, whose own nesting is `outer` and which has this [`Module::header_role`].
+    fn take(self, outer: Nesting, source: Block, role: ([Option<Block>; 2], bool)) -> Nesting {
+        let construct = Some(source);
+        match role {
+            _ if self == Step::Merge => outer,
+            ([None, _], _) => outer,
+            ([_, Some(continue_target)], _) => {
+                let in_continue = self == Step::Continue || continue_target == source;
+                Nesting { construct, in_loop: construct, in_switch: None, in_continue }
+            }
+            (_, true) => Nesting { construct, in_switch: construct, ..outer },
+            (_, false) => Nesting { construct, ..outer },
+        }
+    }
 }

@@ -55,7 +55,12 @@ impl Module {
     }
 
     /// The values of a decoration of `id` itself.
+    #[inline]
     pub(crate) fn decoration(&self, id: Id, decoration: Decoration) -> Option<&[u32]> {
+        self.notes(id).next().and_then(|_| self.find_decoration(id, decoration))
+    }
+
+    fn find_decoration(&self, id: Id, decoration: Decoration) -> Option<&[u32]> {
         self.decorations(id).find(|found| found.member.is_none() && found.is(decoration)).map(|found| found.values)
     }
 

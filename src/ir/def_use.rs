@@ -10,14 +10,16 @@ const END: u32 = u32::MAX;
 #[derive(Clone, Copy)]
 pub(super) struct Slot {
     pub class: Word,
+    /// 0 for the result type, and one more than its index for an operand.
+    offset: u16,
     inst: Inst,
     prev: u32,
     next: u32,
 }
 
 impl Slot {
-    pub(super) fn new(inst: Inst, class: Word) -> Slot {
-        Slot { class, inst, prev: END, next: END }
+    pub(super) fn new(inst: Inst, offset: usize, class: Word) -> Slot {
+        Slot { class, offset: offset as u16, inst, prev: END, next: END }
     }
 }
 
@@ -46,6 +48,11 @@ fn is_note(op: Op) -> bool {
     op.is_annotation() || matches!(op, Op::Name | Op::MemberName)
 }
 
+/// The id that a word may name.
+fn named(word: u32, class: Word) -> Option<Id> {
+    (word != 0 && (class == Word::Id || class == Word::Unknown && word < super::MAX_BOUND)).then_some(Id(word))
+}
+
 impl Module {
     /// Every use of `id` but its names and decorations, newest first. Entry points, line instructions and words that
     /// an opaque instruction might mean as `id` are included.
@@ -64,22 +71,43 @@ impl Module {
     }
 
     fn chain(&self, head: u32) -> impl Iterator<Item = Use> + Clone {
-        let some = |slot: u32| (slot != END).then_some(slot as usize);
-        std::iter::successors(some(head), move |&slot| some(self.slots[slot].next)).map(|slot| {
-            let inst = self.slots[slot].inst;
-            Use { inst, operand: (slot - self.insts[inst.index()].start as usize).checked_sub(1) }
+        let mut at = head;
+        std::iter::from_fn(move || {
+            // No slot has the number `END`.
+            let slot = self.slots.get(at as usize)?;
+            at = slot.next;
+            Some(Use { inst: slot.inst, operand: usize::from(slot.offset).checked_sub(1) })
         })
     }
 
-    /// The id that the word at `slot` may name.
     fn named_at(&self, slot: usize) -> Option<Id> {
-        let (class, id) = (self.slots[slot].class, Id(self.words[slot]));
-        (id.is_some() && (class == Word::Id || class == Word::Unknown && id.0 < super::MAX_BOUND)).then_some(id)
+        named(self.words[slot], self.slots[slot].class)
     }
 
     /// Which of an id's lists holds the words of `inst`.
     fn list_for(&self, inst: Inst) -> usize {
         usize::from(is_note(self.op(inst)))
+    }
+
+    /// Adds and links the slots for the words of `inst`, which are the last of the pool.
+    pub(super) fn append_slots(&mut self, inst: Inst, classes: &[Word]) {
+        let (list, start) = (self.list_for(inst), self.slots.len());
+        let Module { words, slots, ids, .. } = self;
+        slots.reserve(classes.len() + 1);
+        let mut append = |offset: usize, word: u32, class: Word| {
+            let (mut slot, at) = (Slot::new(inst, offset, class), (start + offset) as u32);
+            if let Some(id) = named(word, class) {
+                slot.next = std::mem::replace(&mut ids.get_mut(id).uses.heads[list], at);
+                if let Some(next) = slots.get_mut(slot.next as usize) {
+                    next.prev = at;
+                }
+            }
+            slots.push(slot);
+        };
+        append(0, words[start], Word::Id);
+        for (index, (&word, &class)) in words[start + 1..].iter().zip(classes).enumerate() {
+            append(index + 1, word, class);
+        }
     }
 
     pub(super) fn link_uses(&mut self, inst: Inst) {

@@ -69,7 +69,8 @@ impl Module {
         exit: Block,
         allowed: impl Fn(Block) -> bool,
     ) -> Option<Vec<Block>> {
-        let (mut found, mut seen) = (vec![entry], HandleSet::from_iter([entry]));
+        let (mut found, mut seen) = (Vec::with_capacity(16), HandleSet::from_iter([entry]));
+        found.push(entry);
         let mut next = 0;
         while let Some(&block) = found.get(next) {
             next += 1;

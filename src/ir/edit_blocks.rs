@@ -18,9 +18,9 @@ pub(crate) enum BlockPos {
 impl Editor<'_> {
     /// Adds a function with no parameters and no blocks, last in the module.
     pub(crate) fn add_function(&mut self, id: Id, returns: Id, control: u32, ty: Id) -> Func {
-        let header = self.create(Op::Function as u16, returns, id, &[control, ty.0], &[Word::Literal, Word::Id]);
+        let header = self.create(Op::Function.into(), returns, id, &[control, ty.0], &[Word::Literal, Word::Id]);
         let func = self.open_function(header);
-        let end = self.create(Op::FunctionEnd as u16, Id::NONE, Id::NONE, &[], &[]);
+        let end = self.create(Op::FunctionEnd.into(), Id::NONE, Id::NONE, &[], &[]);
         self.add_to_trailer(func, end);
         func
     }
@@ -70,7 +70,7 @@ impl Editor<'_> {
         let module = &*self.module;
         let sources = module.users(label).filter_map(|inst| module.block_of(inst));
         self.changed.extend(sources.map(|block| (module.block_func(block), block)));
-        let label = self.create(Op::Label as u16, Id::NONE, label, &[], &[]);
+        let label = self.create(Op::Label.into(), Id::NONE, label, &[], &[]);
         self.open_block(at, label)
     }
 

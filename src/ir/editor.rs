@@ -5,13 +5,20 @@ use std::ops::Deref;
 use smallvec::SmallVec;
 
 use super::grammar::{self, Classes, Word};
-use super::module::{Definition, InstData, Place};
+use super::module::{Definition, InstData, Opcode, Place};
 use super::{Block, Decoration, Func, Id, Inst, Module, Op, Section, Version, functions, opcodes};
 
 /// For an instruction that has none.
 pub(crate) const NO_OPERANDS: [u32; 0] = [];
 
 pub(super) type Words = SmallVec<[u32; 8]>;
+
+/// As `collect`, which is several times larger and no faster for a few words.
+fn words(operands: impl IntoIterator<Item = impl Into<u32>>) -> Words {
+    let mut words = Words::new();
+    operands.into_iter().for_each(|operand| words.push(operand.into()));
+    words
+}
 
 /// Where an instruction goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,7 +48,7 @@ pub(crate) struct Editor<'a> {
     /// Functions whose control flow has to be analysed from scratch.
     pub(super) upset: Vec<Func>,
     /// Functions that gained or lost a call.
-    pub(super) called: Vec<Id>,
+    pub(super) called: SmallVec<[Id; 4]>,
 }
 
 impl Deref for Editor<'_> {
@@ -62,7 +69,7 @@ impl Drop for Editor<'_> {
 
 impl<'a> Editor<'a> {
     pub(crate) fn new(module: &'a mut Module) -> Editor<'a> {
-        Editor { module, changed: SmallVec::new(), upset: Vec::new(), called: Vec::new() }
+        Editor { module, changed: SmallVec::new(), upset: Vec::new(), called: SmallVec::new() }
     }
 
     /// Brings the analyses up to date. Every block must be whole by now.
@@ -105,8 +112,13 @@ impl<'a> Editor<'a> {
         result: Id,
         operands: impl IntoIterator<Item = impl Into<u32>>,
     ) -> Inst {
-        let operands: Words = operands.into_iter().map(Into::into).collect();
-        let inst = self.create(op as u16, ty, result, &operands, &self.classify(op, &operands));
+        self.insert_words(at, op, ty, result, &words(operands))
+    }
+
+    // One copy, whatever the iterator: the instruction cache is what limits fuzzing.
+    #[inline(never)]
+    fn insert_words(&mut self, at: Pos, op: Op, ty: Id, result: Id, operands: &[u32]) -> Inst {
+        let inst = self.create(op.into(), ty, result, operands, &self.classify(op, operands));
         self.link(inst, at);
         inst
     }
@@ -165,7 +177,8 @@ impl<'a> Editor<'a> {
         for (index, id) in self.id_operands(source) {
             operands[index] = rename(id).0;
         }
-        let inst = self.create(self.opcode(source) as u16, self.result_type(source), result, &operands, &classes);
+        let inst =
+            self.create(self.insts[source.index()].opcode, self.result_type(source), result, &operands, &classes);
         self.link(inst, at);
         inst
     }
@@ -234,16 +247,20 @@ impl<'a> Editor<'a> {
 
     /// Gives `inst` a new opcode and operands. It keeps its place, type, result, names and decorations.
     pub(crate) fn rewrite(&mut self, inst: Inst, op: Op, operands: impl IntoIterator<Item = impl Into<u32>>) {
-        let operands: Words = operands.into_iter().map(Into::into).collect();
-        let (classes, ty) = (self.classify(op, &operands), self.result_type(inst));
+        self.rewrite_words(inst, op, &words(operands));
+    }
+
+    #[inline(never)]
+    fn rewrite_words(&mut self, inst: Inst, op: Op, operands: &[u32]) {
+        let (classes, ty) = (self.classify(op, operands), self.result_type(inst));
         self.leave(inst);
         self.module.drop_words(inst);
         if op != self.op(inst) {
             self.module.journal.push(inst);
             let data = &mut self.module.insts[inst.index()];
-            (data.op, data.opcode) = (op, op as u16);
+            data.opcode = op.into();
         }
-        self.module.store_words(inst, ty, &operands, &classes);
+        self.module.store_words(inst, ty, operands, &classes);
         self.redefine(inst);
         self.enter(inst);
     }
@@ -321,10 +338,9 @@ impl<'a> Editor<'a> {
     }
 
     /// Makes an instruction that is not yet anywhere.
-    pub(super) fn create(&mut self, opcode: u16, ty: Id, result: Id, operands: &[u32], classes: &[Word]) -> Inst {
+    pub(super) fn create(&mut self, opcode: Opcode, ty: Id, result: Id, operands: &[u32], classes: &[Word]) -> Inst {
         let inst = Inst(self.insts.len() as u32);
-        let op = Op::from_u32(opcode.into()).unwrap_or(Op::Nop);
-        self.module.insts.push(InstData { op, opcode, len: 0, room: 0, result, start: 0, lines: 0, opaque: false });
+        self.module.insts.push(InstData { opcode, len: 0, room: 0, result, start: 0, lines: 0, opaque: false });
         self.module.inst_layout.new_node();
         self.module.journal.push(inst);
         self.module.append_words(inst, ty, operands, classes);
@@ -347,7 +363,8 @@ impl<'a> Editor<'a> {
         if id.is_some() {
             let op = self.op(inst);
             let value_type = if op == Op::Function { Id::NONE } else { self.result_type(inst) };
-            self.module.ids.get_mut(id).def = Some(Definition { inst, op, value_type });
+            let data = self.module.ids.get_mut(id);
+            (data.def, data.block) = (Some(Definition { inst, op, value_type }), None);
             self.reserve(id);
         }
     }
@@ -425,10 +442,23 @@ impl<'a> Editor<'a> {
         self.module.size -= 1;
     }
 
+    fn note_change(&mut self, func: Func, block: Block) {
+        if self.changed.last() != Some(&(func, block)) {
+            self.changed.push((func, block));
+        }
+    }
+
     fn count_in_block(&mut self, inst: Inst, block: Block, change: i32) {
         let (func, op, opaque) = (self.block_func(block), self.op(inst), self.is_opaque(inst));
-        if op == Op::Label || opcodes::is_branch(op) || opcodes::is_merge(op) {
-            self.changed.push((func, block));
+        if op == Op::Label {
+            self.note_change(func, block);
+            let label = self.result(inst);
+            // Another block may have taken the label over.
+            if self.def(label) == Some(inst) {
+                self.module.ids.get_mut(label).block = (change > 0).then_some(block);
+            }
+        } else if opcodes::is_branch(op) || opcodes::is_merge(op) {
+            self.note_change(func, block);
         } else if op == Op::FunctionCall {
             self.called.push(self.operand(inst, 0));
         }

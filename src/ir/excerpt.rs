@@ -12,7 +12,8 @@ impl Module {
     /// that are globals or functions here, with all that they need in turn. Functions come without their bodies, and
     /// nothing is decorated.
     pub(crate) fn excerpt(&self, named: impl IntoIterator<Item = Id>, function: &[u32]) -> Result<Module, ReadError> {
-        let (mut globals, mut funcs, mut seen) = (Vec::new(), Vec::new(), FxHashSet::default());
+        let (mut globals, mut funcs, mut seen) = (Vec::with_capacity(64), Vec::new(), FxHashSet::default());
+        seen.reserve(100);
         let mut pending: Vec<Id> = named.into_iter().collect();
         while let Some(id) = pending.pop() {
             let Some(inst) = self.def(id).filter(|_| seen.insert(id)) else { continue };
@@ -25,7 +26,8 @@ impl Module {
         }
         globals.sort_unstable_by_key(|&inst| self.inst_order(inst));
 
-        let mut words = self.header.to_vec();
+        let mut words = Vec::with_capacity(function.len() + 8 * globals.len() + 64);
+        words.extend(self.header);
         words[3] = MAX_BOUND;
         let preamble = [Section::Capabilities, Section::Extensions, Section::Imports];
         for inst in preamble.into_iter().flat_map(|section| self.section(section)).chain(globals) {
@@ -37,7 +39,7 @@ impl Module {
             words.push(1 << 16 | Op::FunctionEnd as u32);
         }
         words.extend_from_slice(function);
-        Module::read(&words.into_iter().flat_map(u32::to_le_bytes).collect::<Vec<u8>>())
+        Module::from_words(&words)
     }
 }
 
@@ -54,7 +56,7 @@ impl Editor<'_> {
     /// Adds `func` of an [`excerpt`](Module::excerpt) of this module, last and under the same ids.
     pub(crate) fn adopt(&mut self, excerpt: &Module, func: Func) -> Func {
         let copy = |editor: &mut Editor, at: Pos, inst: Inst| {
-            let (opcode, classes) = (excerpt.opcode(inst) as u16, excerpt.classes(inst).collect::<Classes>());
+            let (opcode, classes) = (excerpt.insts[inst.index()].opcode, excerpt.classes(inst).collect::<Classes>());
             let made = editor.create(
                 opcode,
                 excerpt.result_type(inst),

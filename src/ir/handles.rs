@@ -94,11 +94,17 @@ impl<H: Handle> HandleSet<H> {
     /// Says whether `handle` is new.
     pub(crate) fn insert(&mut self, handle: H) -> bool {
         let (index, bit) = (handle.number() / 64, 1 << (handle.number() % 64));
-        if index >= self.0.len() {
-            self.0.insert_from_slice(self.0.len(), &vec![0; index + 1 - self.0.len()]);
-        }
-        let word = &mut self.0[index];
+        let word = match self.0.get_mut(index) {
+            Some(word) => word,
+            None => self.grow(index),
+        };
         std::mem::replace(word, *word | bit) & bit == 0
+    }
+
+    #[cold]
+    fn grow(&mut self, index: usize) -> &mut u64 {
+        self.0.insert_from_slice(self.0.len(), &vec![0; index + 1 - self.0.len()]);
+        &mut self.0[index]
     }
 }
 

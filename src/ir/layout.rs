@@ -83,7 +83,12 @@ impl<Owner: Copy> Layout<Owner> {
     }
 
     pub(super) fn iter(&self, list: u32) -> impl Iterator<Item = u32> + Clone {
-        std::iter::successors(self.first(list), |&node| self.next(node))
+        let mut at = self.lists[list as usize].first;
+        std::iter::from_fn(move || {
+            // No node has the number `NIL`.
+            let next = self.nodes.get(at as usize)?.next;
+            Some(std::mem::replace(&mut at, next))
+        })
     }
 
     /// Makes `node` belong to `list`, ahead of all its members, without being one of them.
@@ -123,6 +128,7 @@ impl<Owner: Copy> Layout<Owner> {
         self.nodes[node as usize] = Node { key: 0, prev: NIL, next: NIL, list: NIL, owner: None };
     }
 
+    #[inline(always)]
     fn join(&mut self, list: u32, prev: u32, next: u32) {
         match some(prev) {
             Some(prev) => self.nodes[prev as usize].next = next,

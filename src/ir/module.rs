@@ -57,10 +57,31 @@ pub(super) enum Place {
 }
 
 #[derive(Clone, Copy)]
+pub(super) struct Opcode {
+    /// OpNop if the grammar lacks the number.
+    op: Op,
+    number: u16,
+}
+
+impl Opcode {
+    pub(super) fn numbered(number: u16) -> Opcode {
+        Opcode { op: Op::from_u32(number.into()).unwrap_or(Op::Nop), number }
+    }
+
+    pub(super) fn is_known(self) -> bool {
+        self.number == self.op as u16
+    }
+}
+
+impl From<Op> for Opcode {
+    fn from(op: Op) -> Opcode {
+        Opcode { op, number: op as u16 }
+    }
+}
+
+#[derive(Clone, Copy)]
 pub(super) struct InstData {
-    /// OpNop if the grammar lacks `opcode`.
-    pub op: Op,
-    pub opcode: u16,
+    pub opcode: Opcode,
     /// The number of operand words.
     pub len: u16,
     /// How many its place in the pool can hold.
@@ -110,7 +131,10 @@ pub(super) struct Definition {
 pub(super) struct IdData {
     pub def: Option<Definition>,
     pub uses: Uses,
-    pub summary: Summary,
+    /// Its place in `Module::summaries`, or 0 unless it is a type.
+    pub summary: u32,
+    /// The block that it labels.
+    pub block: Option<Block>,
 }
 
 /// A SPIR-V module. Its methods are spread over the files of this folder by subject.
@@ -124,6 +148,8 @@ pub(crate) struct Module {
     pub(super) words: Vec<u32>,
     pub(super) slots: Vec<Slot>,
     pub(super) ids: IdMap<IdData>,
+    /// The first is that of every id which is not a type.
+    pub(super) summaries: Vec<Summary>,
     /// The first lists are the sections, in order.
     pub(super) inst_layout: Layout<Place>,
     /// Line instructions that nothing follows.
@@ -160,6 +186,7 @@ impl Module {
             words: Vec::with_capacity(words),
             slots: Vec::with_capacity(words),
             ids: IdMap::default(),
+            summaries: vec![Summary::ABSENT],
             inst_layout,
             last_lines: 0,
             blocks: Vec::new(),
@@ -179,17 +206,20 @@ impl Module {
     /// A copy with room for about `instructions` more, which spares its arenas from moving as they grow.
     pub(crate) fn with_room(&self, instructions: usize) -> Module {
         let (words, blocks) = (5 * instructions, instructions / 4);
+        let mut declarations = self.declarations.clone();
+        declarations.reserve(instructions / 32);
         Module {
             insts: with_room(&self.insts, instructions),
             words: with_room(&self.words, words),
             slots: with_room(&self.slots, words),
             ids: self.ids.with_room(instructions),
+            summaries: with_room(&self.summaries, instructions / 32),
             inst_layout: self.inst_layout.with_room(instructions),
             blocks: with_room(&self.blocks, blocks),
             block_layout: self.block_layout.with_room(blocks),
             funcs: self.funcs.clone(),
             func_order: self.func_order.clone(),
-            declarations: self.declarations.clone(),
+            declarations,
             preamble: self.preamble.clone(),
             journal: with_room(&self.journal, instructions),
             ..*self
@@ -243,11 +273,11 @@ impl Module {
 
     /// The opcode, or OpNop if the grammar does not know it.
     pub(crate) fn op(&self, inst: Inst) -> Op {
-        self.insts[inst.index()].op
+        self.insts[inst.index()].opcode.op
     }
 
     pub(crate) fn opcode(&self, inst: Inst) -> u32 {
-        self.insts[inst.index()].opcode.into()
+        self.insts[inst.index()].opcode.number.into()
     }
 
     /// Whether the grammar lacks the opcode or cannot say which operands are ids. Nothing may move across such an

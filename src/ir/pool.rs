@@ -14,15 +14,17 @@ impl Module {
             let room = u16::try_from(operands.len() * 3 / 2).unwrap_or(u16::MAX);
             let end = self.words.len() + usize::from(room) - operands.len();
             self.words.resize(end, 0);
-            self.slots.resize(end, Slot::new(inst, Word::Literal));
+            self.slots.resize(end, Slot::new(inst, 0, Word::Literal));
             self.insts[inst.index()].room = room;
             return;
         }
         let words = std::iter::once((&ty.0, &Word::Id)).chain(operands.iter().zip(classes));
-        for (slot, (&word, &class)) in (data.start as usize..).zip(words) {
-            (self.words[slot], self.slots[slot]) = (word, Slot::new(inst, class));
+        for (offset, (&word, &class)) in words.enumerate() {
+            let slot = data.start as usize + offset;
+            (self.words[slot], self.slots[slot]) = (word, Slot::new(inst, offset, class));
         }
-        self.claim_words(inst, classes);
+        self.measure(inst, classes);
+        self.link_uses(inst);
     }
 
     /// Gives `inst` words at the end of the pool.
@@ -31,9 +33,8 @@ impl Module {
         (data.start, data.room) = (self.words.len() as u32, operands.len() as u16);
         self.words.push(ty.0);
         self.words.extend(operands.iter().copied());
-        self.slots.push(Slot::new(inst, Word::Id));
-        self.slots.extend(classes.iter().map(|&class| Slot::new(inst, class)));
-        self.claim_words(inst, classes);
+        self.measure(inst, classes);
+        self.append_slots(inst, classes);
     }
 
     /// Appends an id to the operands of `inst` where they lie, and says whether there was room.
@@ -42,17 +43,16 @@ impl Module {
         let has_room = data.len < data.room;
         if has_room {
             data.len += 1;
-            (self.words[slot], self.slots[slot]) = (id.0, Slot::new(inst, Word::Id));
+            (self.words[slot], self.slots[slot]) = (id.0, Slot::new(inst, data.len.into(), Word::Id));
             self.link_use(slot);
         }
         has_room
     }
 
-    fn claim_words(&mut self, inst: Inst, classes: &[Word]) {
+    fn measure(&mut self, inst: Inst, classes: &[Word]) {
         let data = &mut self.insts[inst.index()];
         data.len = classes.len() as u16;
-        data.opaque = data.opcode != data.op as u16 || classes.contains(&Word::Unknown);
-        self.link_uses(inst);
+        data.opaque = !data.opcode.is_known() || classes.contains(&Word::Unknown);
     }
 
     pub(super) fn drop_words(&mut self, inst: Inst) {

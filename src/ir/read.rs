@@ -1,7 +1,7 @@
 //! Builds a module from its binary form.
 
 use super::grammar::{self, ExtSet};
-use super::module::Place;
+use super::module::{Opcode, Place};
 use super::{Block, BlockPos, Editor, Func, Id, Inst, MAX_BOUND, Module, Op, Pos, Section, opcodes};
 
 /// Why some bytes are not a module.
@@ -90,16 +90,20 @@ impl Module {
     /// and control flow make sense is for the verifier.
     pub(crate) fn read(bytes: &[u8]) -> Result<Module, ReadError> {
         let (words, big_endian) = decode(bytes)?;
+        Module::from_words(&words).map(|module| Module { big_endian, ..module })
+    }
+
+    /// Reads words whose header is sound.
+    pub(super) fn from_words(words: &[u32]) -> Result<Module, ReadError> {
         let mut module = Module::empty([words[0], words[1], words[2], words[3], words[4]], words.len());
-        module.big_endian = big_endian;
         let mut reader = Reader {
-            words: &words,
+            words,
             editor: Editor::new(&mut module),
             state: State::Section(Section::Capabilities),
             lines: 0,
             defined_anywhere: None,
         };
-        for found in instructions(&words) {
+        for found in instructions(words) {
             let (at, opcode, rest) = found?;
             let made = reader.make(opcode, rest);
             made.and_then(|inst| reader.place(inst)).map_err(|problem| fault(at, opcode, problem))?;
@@ -151,7 +155,7 @@ impl Reader<'_> {
         }
         let (classes, shape) = grammar::classes(opcode.into(), operands, &*self.editor);
         shape.map_err(|_| MISSHAPEN)?;
-        Ok(self.editor.create(opcode, ty, result, operands, &classes))
+        Ok(self.editor.create(Opcode::numbered(opcode), ty, result, operands, &classes))
     }
 
     /// Whether an instruction that the grammar lacks has a type and a result: it defines an id that nothing else does.

@@ -73,8 +73,10 @@ bitflags::bitflags! {
 }
 
 /// Worked out once, when a type is declared, so that no query walks nested types.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Summary {
+    /// A struct's members and a function's parameters are left out.
+    ty: Type<'static>,
     holds: Holds,
     /// 0 if the id is not a type.
     depth: u16,
@@ -83,15 +85,38 @@ pub(super) struct Summary {
     elements: u32,
 }
 
+impl Summary {
+    pub(super) const ABSENT: Summary =
+        Summary { ty: Type::Absent, holds: Holds::OPAQUE, depth: 0, scalars: 0, elements: 0 };
+}
+
 fn declaration_key(op: Op, ty: Id, operands: &[u32]) -> u64 {
     FxBuildHasher.hash_one((op, ty, operands))
 }
 
 impl Module {
+    pub(super) fn summary(&self, id: Id) -> &Summary {
+        self.summaries.get(self.ids.get(id).summary as usize).unwrap_or(&Summary::ABSENT)
+    }
+
     /// What the type `id` is.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn ty(&self, id: Id) -> Type<'_> {
-        let Some(inst) = self.def(id) else { return Type::Absent };
+        match self.summary(id).ty {
+            Type::Struct { .. } => Type::Struct { members: self.type_operands(id, 0) },
+            Type::Function { returns, .. } => Type::Function { returns, parameters: self.type_operands(id, 1) },
+            other => other,
+        }
+    }
+
+    /// It cannot panic, so that the compiler drops it where a caller of [`Module::ty`] has no use for the list.
+    fn type_operands(&self, id: Id, skipped: usize) -> &[u32] {
+        let data = self.def(id).and_then(|inst| self.insts.get(inst.index()));
+        let range = data.map(|data| data.start as usize + 1 + skipped..data.start as usize + 1 + usize::from(data.len));
+        range.and_then(|range| self.words.get(range)).unwrap_or_default()
+    }
+
+    fn read_type(&self, inst: Inst) -> Type<'static> {
         match (self.op(inst), self.operands(inst)) {
             (Op::TypeVoid, _) => Type::Void,
             (Op::TypeBool, _) => Type::Bool,
@@ -104,34 +129,34 @@ impl Module {
                 Type::Array { element: Id(element), length }
             }
             (Op::TypeRuntimeArray, &[element]) => Type::RuntimeArray { element: Id(element) },
-            (Op::TypeStruct, members) => Type::Struct { members },
+            (Op::TypeStruct, _) => Type::Struct { members: &[] },
             (Op::TypePointer, &[class, pointee]) => StorageClass::from_u32(class)
                 .map_or(Type::Other(Op::TypePointer), |class| Type::Pointer { class, pointee: Id(pointee) }),
-            (Op::TypeFunction, [returns, parameters @ ..]) => Type::Function { returns: returns.into(), parameters },
-            (op, _) if self.is_type(id) => Type::Other(op),
-            _ => Type::Absent,
+            (Op::TypeFunction, [returns, ..]) => Type::Function { returns: returns.into(), parameters: &[] },
+            (op, _) => Type::Other(op),
         }
     }
 
     /// What the type of the value `id` is.
+    #[inline(always)]
     pub(crate) fn value_type(&self, id: Id) -> Type<'_> {
-        self.type_of(id).map_or(Type::Absent, |ty| self.ty(ty))
+        self.ty(self.type_of(id).unwrap_or(Id::NONE))
     }
 
     pub(crate) fn is_type(&self, id: Id) -> bool {
-        self.ids.get(id).summary.depth > 0
+        self.ids.get(id).summary != 0
     }
 
     /// The storage class and pointee type of the pointer *value* `id`.
     pub(crate) fn pointer(&self, id: Id) -> Option<(StorageClass, Id)> {
-        let &[class, pointee] = self.operands(self.def_by(Op::TypePointer, self.type_of(id)?)?) else { return None };
-        Some((StorageClass::from_u32(class)?, Id(pointee)))
+        let Type::Pointer { class, pointee } = self.value_type(id) else { return None };
+        Some((class, pointee))
     }
 
     /// A vector type's component type and count; for any other type, itself and 1.
     pub(crate) fn lanes(&self, ty: Id) -> (Id, u32) {
-        match self.def_by(Op::TypeVector, ty).map(|inst| self.operands(inst)) {
-            Some(&[component, count]) => (Id(component), count),
+        match self.ty(ty) {
+            Type::Vector { component, count } => (component, count),
             _ => (ty, 1),
         }
     }
@@ -143,13 +168,19 @@ impl Module {
 
     /// How many elements the composite type `ty` has, if that is known.
     pub(crate) fn element_count(&self, ty: Id) -> Option<u32> {
-        Some(self.ids.get(ty).summary.elements).filter(|&count| count > 0 || self.def_op(ty) == Some(Op::TypeStruct))
+        Some(self.summary(ty).elements).filter(|&count| count > 0 || self.def_op(ty) == Some(Op::TypeStruct))
     }
 
     /// The type of element number `index` of `ty`, if that is known to exist.
     pub(crate) fn element_type(&self, ty: Id, index: u32) -> Option<Id> {
-        let inst = self.def(ty).filter(|_| index < self.ids.get(ty).summary.elements)?;
-        Some(self.operand(inst, if self.op(inst) == Op::TypeStruct { index as usize } else { 0 }))
+        match self.ty(ty) {
+            _ if index >= self.summary(ty).elements => None,
+            Type::Vector { component: element, .. }
+            | Type::Matrix { column: element, .. }
+            | Type::Array { element, .. } => Some(element),
+            Type::Struct { members } => members.get(index as usize).map(Id::from),
+            _ => None,
+        }
     }
 
     /// The type that a path of literal indices leads to.
@@ -158,7 +189,7 @@ impl Module {
     }
 
     pub(crate) fn holds(&self, ty: Id) -> Holds {
-        if self.is_type(ty) { self.ids.get(ty).summary.holds } else { Holds::OPAQUE }
+        self.summary(ty).holds
     }
 
     /// Whether `ty` is made of booleans and numbers alone, with no Block struct: a constant could have it.
@@ -174,12 +205,12 @@ impl Module {
 
     /// The number of scalars in a value of `ty`, saturating; an array of unknown length counts one element.
     pub(crate) fn scalar_count(&self, ty: Id) -> u32 {
-        self.ids.get(ty).summary.scalars
+        self.summary(ty).scalars
     }
 
     /// 1 for a type with no elements, and one more than its deepest element for a composite.
     pub(crate) fn type_depth(&self, ty: Id) -> u32 {
-        self.ids.get(ty).summary.depth.into()
+        self.summary(ty).depth.into()
     }
 
     /// Whether the types are the same, or integers or integer vectors that differ in signedness alone.
@@ -246,7 +277,8 @@ impl Module {
         }
         let id = self.result(inst);
         if id.is_some() && (self.op(inst).is_type() || self.op(inst) == Op::Nop && !self.result_type(inst).is_some()) {
-            self.ids.get_mut(id).summary = self.summarize(id);
+            self.summaries.push(self.summarize(inst));
+            self.ids.get_mut(id).summary = self.summaries.len() as u32 - 1;
         }
     }
 
@@ -254,23 +286,25 @@ impl Module {
         if let Some(group) = self.key_of(inst).and_then(|key| self.declarations.get_mut(&key)) {
             group.retain(|other| *other != inst);
         }
-        self.ids.get_mut(self.result(inst)).summary = Summary::default();
+        self.ids.get_mut(self.result(inst)).summary = 0;
     }
 
-    fn summarize(&self, id: Id) -> Summary {
-        let leaf = |holds| Summary { holds, depth: 1, scalars: 1, elements: 0 };
+    fn summarize(&self, inst: Inst) -> Summary {
+        let ty = self.read_type(inst);
+        let leaf = |holds| Summary { ty, holds, depth: 1, scalars: 1, elements: 0 };
         let narrow = |capability| if self.has_capability(capability) { Holds::empty() } else { Holds::STORAGE_ONLY };
         let repeat = |element: Id, count: u32, holds: Holds| {
             // Only a pointer may be named before it is declared.
-            let inner = if self.is_type(element) { self.ids.get(element).summary } else { leaf(Holds::POINTER) };
+            let inner = if self.is_type(element) { *self.summary(element) } else { leaf(Holds::POINTER) };
             Summary {
+                ty,
                 holds: inner.holds | holds,
                 depth: inner.depth.saturating_add(1),
                 scalars: inner.scalars.saturating_mul(count),
                 elements: if holds.is_empty() { count } else { 0 },
             }
         };
-        let mut summary = match self.ty(id) {
+        let mut summary = match ty {
             Type::Int { width: 8, .. } => leaf(narrow(Capability::Int8)),
             Type::Int { width: 16, .. } => leaf(narrow(Capability::Int16)),
             Type::Float { width: 16 } => leaf(narrow(Capability::Float16)),
@@ -281,19 +315,21 @@ impl Module {
             Type::Array { element, length: Some(length) } => repeat(element, length, Holds::empty()),
             Type::Array { element, length: None } => repeat(element, 1, Holds::UNKNOWN_LENGTH),
             Type::RuntimeArray { element } => repeat(element, 1, Holds::RUNTIME_ARRAY),
-            Type::Struct { members } => members.iter().map(|member| repeat(member.into(), 1, Holds::empty())).fold(
-                Summary { scalars: 0, ..leaf(Holds::empty()) },
-                |all, member| Summary {
+            Type::Struct { .. } => self
+                .operands(inst)
+                .iter()
+                .map(|member| repeat(member.into(), 1, Holds::empty()))
+                .fold(Summary { scalars: 0, ..leaf(Holds::empty()) }, |all, member| Summary {
+                    ty,
                     holds: all.holds | member.holds,
                     depth: all.depth.max(member.depth),
                     scalars: all.scalars.saturating_add(member.scalars),
                     elements: all.elements + 1,
-                },
-            ),
+                }),
             Type::Pointer { .. } => leaf(Holds::POINTER),
             _ => leaf(Holds::OPAQUE),
         };
-        for found in self.decorations(id) {
+        for found in self.decorations(self.result(inst)) {
             use Decoration::*;
             summary.holds |= match Decoration::from_u32(found.number) {
                 Some(Block | BufferBlock) => Holds::BLOCK,

@@ -37,7 +37,8 @@ impl Module {
     /// or, if they are non-semantic, ahead of a phi or variable. The first go ahead of the merge; the others are lost.
     fn write_in_block(&self, inst: Inst, out: &mut Vec<u32>) {
         let op = self.op(inst);
-        if opcodes::is_merge(op) {
+        if self.lines(inst).next().is_none() && !opcodes::is_merge(op) {
+        } else if opcodes::is_merge(op) {
             let lines = self.lines(inst).chain(self.next(inst).into_iter().flat_map(|branch| self.lines(branch)));
             lines.for_each(|line| self.write_inst(line, out));
         } else if !(opcodes::is_branch(op) && self.prev(inst).is_some_and(|prev| opcodes::is_merge(self.op(prev)))) {
@@ -56,10 +57,13 @@ impl Module {
 
     /// Appends the words of one instruction.
     pub(crate) fn write_inst(&self, inst: Inst, out: &mut Vec<u32>) {
-        let start = out.len();
-        out.push(0);
-        out.extend([self.result_type(inst), self.result(inst)].into_iter().filter(|id| id.is_some()).map(|id| id.0));
-        out.extend_from_slice(self.operands(inst));
-        out[start] = ((out.len() - start) as u32) << 16 | self.opcode(inst);
+        let (ty, result, operands) = (self.result_type(inst), self.result(inst), self.operands(inst));
+        let head = 1 + usize::from(ty.is_some()) + usize::from(result.is_some());
+        let end = out.len() + head;
+        // Three words are written whatever their number, which spares branches that are hard to predict.
+        let first = ((head + operands.len()) as u32) << 16 | self.opcode(inst);
+        out.extend([first, if ty.is_some() { ty.0 } else { result.0 }, result.0]);
+        out.truncate(end);
+        out.extend_from_slice(operands);
     }
 }

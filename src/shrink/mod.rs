@@ -9,6 +9,7 @@
 //! 4. Sweeps then try every single removal, until none works.
 
 mod body;
+mod checkpoints;
 mod functions;
 mod history;
 mod isolate;
@@ -86,7 +87,7 @@ pub(crate) fn shrink(input: &Context, steps: &[Transformation], limit: Option<u6
     // Overflow ids change when skipped steps go, and the result must replay from what is written down.
     let full = if full.items.len() == steps.len() { full } else { bench.candidate(&full.items) };
     let applied = full.items.len();
-    let mut trials = Trials::new(test, full, limit);
+    let mut trials = Trials::new(&bench, test, full, limit);
     let ending = run(&bench, &mut trials).map_or_else(|Stop(ending)| ending, |()| Ending::Minimal);
     Shrunk { best: trials.into_best(), applied, ending }
 }

@@ -2,13 +2,14 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::workbench::{Candidate, Item};
+use super::workbench::{Candidate, Item, Workbench};
 use super::{Ending, Test};
 
 /// Ends the search early.
 pub(super) struct Stop(pub(super) Ending);
 
 pub(super) struct Trials<'a> {
+    bench: &'a Workbench<'a>,
     test: &'a mut dyn Test,
     best: Candidate,
     /// By the hash of the module. With several jobs, some were tested ahead of need.
@@ -20,9 +21,9 @@ pub(super) struct Trials<'a> {
 }
 
 impl<'a> Trials<'a> {
-    pub(super) fn new(test: &'a mut dyn Test, full: Candidate, limit: Option<u64>) -> Self {
+    pub(super) fn new(bench: &'a Workbench<'a>, test: &'a mut dyn Test, full: Candidate, limit: Option<u64>) -> Self {
         let allowance = limit.map_or(u64::MAX, |limit| limit.saturating_add(1));
-        Self { test, best: full, verdicts: FxHashMap::default(), used: FxHashSet::default(), allowance }
+        Self { bench, test, best: full, verdicts: FxHashMap::default(), used: FxHashSet::default(), allowance }
     }
 
     pub(super) fn confirm_start(&mut self) -> Result<(), Stop> {
@@ -63,6 +64,7 @@ impl<'a> Trials<'a> {
                 self.used.insert(key);
                 if self.verdicts[&key] {
                     self.best = draft;
+                    self.bench.follow(&self.best);
                     self.test.improved(&self.best);
                     return Ok(Some(tag));
                 }

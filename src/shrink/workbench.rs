@@ -1,11 +1,12 @@
 //! Replays selections of steps into candidates, and never lets a step gain a hazard.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::ops::ControlFlow::{self, Continue};
 use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 
+use super::checkpoints::Checkpoints;
 use super::history::History;
 use crate::ir::Module;
 use crate::proto::Transformation;
@@ -63,11 +64,17 @@ pub(super) struct Workbench<'a> {
     pub(super) history: &'a History,
     /// By origin, the steps that have gained a hazard in some candidate. Only they are worth probing before they apply.
     suspects: Vec<Cell<bool>>,
+    checkpoints: RefCell<Checkpoints>,
 }
 
 impl<'a> Workbench<'a> {
     pub(super) fn new(input: &'a Context, history: &'a History) -> Self {
-        Self { input, history, suspects: vec![Cell::new(false); history.steps.len()] }
+        Self { input, history, suspects: vec![Cell::new(false); history.steps.len()], checkpoints: RefCell::default() }
+    }
+
+    /// Takes note that candidates will now be derived from `best`.
+    pub(super) fn follow(&self, best: &Candidate) {
+        self.checkpoints.borrow_mut().follow(&best.items);
     }
 
     /// Whether the outcome is that the step applies, with no hazard but the one that it always had.
@@ -88,10 +95,16 @@ impl<'a> Workbench<'a> {
 
     /// Replays `items`, asking `rescue` about each that is not accepted.
     pub(super) fn run(&self, items: &[Item], mut rescue: impl FnMut(&Context, &Item) -> Rescue) -> Option<Run> {
+        let (mut checkpoints, first_overflow_id) = (self.checkpoints.borrow_mut(), self.first_overflow_id(items));
         'restart: loop {
-            let mut cx = self.start(items);
+            let (done, mut cx) = checkpoints.resume(self.input, items, first_overflow_id);
+            let mut stops = checkpoints.stops(items, done);
             let mut applied = Vec::with_capacity(items.len());
-            for item in items {
+            applied.extend_from_slice(&items[..done]);
+            for item in &items[done..] {
+                if stops.contains(&Some(applied.len())) {
+                    checkpoints.save(applied.len(), first_overflow_id, &cx);
+                }
                 let suspect = &self.suspects[item.origin];
                 if !suspect.get() || self.accepts(item.origin, &replay::probe(&cx, &item.step)) {
                     let outcome = replay::apply(&mut cx, &item.step);
@@ -103,11 +116,12 @@ impl<'a> Workbench<'a> {
                         continue 'restart;
                     }
                 }
+                stops = [None; 2];
                 if let Some(other) = rescue(&cx, item).continue_value()? {
                     applied.extend(replay::apply(&mut cx, &other.step).is_ok().then_some(other));
                 }
             }
-            return Some(Run { items: applied, cx, first_overflow_id: self.first_overflow_id(items) });
+            return Some(Run { items: applied, cx, first_overflow_id });
         }
     }
 

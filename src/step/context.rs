@@ -37,6 +37,11 @@ impl Overflow<'_> {
     }
 }
 
+/// No step takes more than five for each instruction of the module.
+fn has_overflow_room(next: u32, instructions: usize) -> bool {
+    next as usize + 5 * instructions < MAX_BOUND as usize
+}
+
 impl Context {
     /// No facts, and no overflow ids.
     pub(crate) fn new(module: Module) -> Context {
@@ -75,11 +80,21 @@ impl Context {
         self.next_overflow = Some(first);
     }
 
+    pub(crate) fn has_overflow_ids(&self) -> bool {
+        self.next_overflow.is_some()
+    }
+
+    /// Whether the steps that have applied with overflow ids from `first` would have done just the same with ids from
+    /// `other`.
+    pub(crate) fn could_have_had_overflow_ids(&self, first: u32, other: u32) -> bool {
+        // The module was never larger than its journal.
+        self.next_overflow == Some(first) && has_overflow_room(other, self.module.journal().len())
+    }
+
     /// Succeeds if overflow ids can stand in for the fresh ids that a message lacks for `id`.
     pub(crate) fn overflow_for(&self, id: Id) -> Result<(), Reject> {
-        // No step takes more than five for each instruction of the module.
-        let has_room = |next| next as usize + 5 * self.module.size() < MAX_BOUND as usize;
-        super::require(self.next_overflow.is_some_and(has_room), Reject::NoIdFor(id))
+        let has_room = self.next_overflow.is_some_and(|next| has_overflow_room(next, self.module.size()));
+        super::require(has_room, Reject::NoIdFor(id))
     }
 
     pub(crate) fn edit(&mut self) -> Edit<'_> {

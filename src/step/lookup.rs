@@ -63,10 +63,14 @@ impl Context {
             return found;
         }
         let count = module.element_count(ty).filter(|&count| count <= u16::MAX.into())?;
+        let (mut last_type, mut last_zero) = (Id::NONE, None);
         let elements = (0..count).map(|index| {
             let element = module.element_type(ty, index)?;
-            let found = self.find_zero_cached(element, relevance, known);
-            found.or_else(|| self.find_zero_cached(element, Relevance::Relevant, known)).map(u32::from)
+            if std::mem::replace(&mut last_type, element) != element {
+                let found = self.find_zero_cached(element, relevance, known);
+                last_zero = found.or_else(|| self.find_zero_cached(element, Relevance::Relevant, known));
+            }
+            last_zero.map(u32::from)
         });
         let elements: Option<Vec<u32>> = elements.collect();
         let found = elements.and_then(|elements| self.find_constant(Op::ConstantComposite, ty, &elements, relevance));

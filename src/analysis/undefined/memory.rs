@@ -89,7 +89,7 @@ impl Search<'_> {
             let inst = found.inst;
             match (m.op(inst), found.operand?) {
                 (Op::Load | Op::EntryPoint, _) | (Op::CopyMemory, 1) => {}
-                (Op::Store, 0) => self.raise(Goal::Value(m.operand(inst, 1)))?,
+                (Op::Store, 0) => self.raise_value(m.operand(inst, 1))?,
                 (Op::CopyMemory, 0) => self.contents(m.operand(inst, 1), path, inst)?,
                 (Op::FunctionCall, index) => {
                     let callee = m.callee(inst).filter(|&callee| m.entry_block(callee).is_some())?;

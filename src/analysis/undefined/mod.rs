@@ -48,10 +48,10 @@ struct Search<'a> {
     m: &'a Module,
     budget: usize,
     /// The goals raised so far. The budget keeps these lists short.
-    seen_values: SmallVec<[Id; 32]>,
-    seen_others: SmallVec<[Goal; 8]>,
-    /// The subject of each of those others, which is quicker to search.
-    seen_subjects: SmallVec<[Id; 16]>,
+    seen_values: SmallVec<[Id; 64]>,
+    seen_others: SmallVec<[Goal; 16]>,
+    /// Whether any goal so far has a hash of this remainder. If none has, the lists need no search.
+    seen_hashes: [u64; 8],
     pending: SmallVec<[Goal; 16]>,
     /// Stores that have filled a part of a root for one load, and may well do so for the next.
     fillers: SmallVec<[(Id, Path, Inst); 4]>,
@@ -68,7 +68,7 @@ impl<'a> Search<'a> {
             budget: BUDGET,
             seen_values: SmallVec::new(),
             seen_others: SmallVec::new(),
-            seen_subjects: SmallVec::new(),
+            seen_hashes: [0; 8],
             pending: SmallVec::new(),
             fillers: SmallVec::new(),
         }
@@ -95,26 +95,38 @@ impl<'a> Search<'a> {
         Some(())
     }
 
+    /// Notes `hash`, and says whether one like it has been noted before.
+    fn may_have_seen(&mut self, hash: usize) -> bool {
+        let (word, bit) = (&mut self.seen_hashes[hash / 64 % 8], 1 << (hash % 64));
+        std::mem::replace(word, *word | bit) & bit != 0
+    }
+
+    fn raise_value(&mut self, id: Id) -> Option<()> {
+        let is_known = self.m.def_op(id) == Some(Op::Constant)
+            || self.may_have_seen(id.0 as usize) && self.seen_values.contains(&id);
+        if !is_known {
+            self.seen_values.push(id);
+            self.pending.push(Goal::Value(id));
+        }
+        self.spend()
+    }
+
     fn raise(&mut self, goal: Goal) -> Option<()> {
-        match goal {
-            Goal::Value(id) if self.m.def_op(id) == Some(Op::Constant) || self.seen_values.contains(&id) => {}
-            Goal::Value(id) => {
-                self.seen_values.push(id);
-                self.pending.push(goal);
-            }
-            Goal::Writes(id, _) | Goal::Origins(id, _) | Goal::Filled(id, ..) => {
-                if !self.seen_subjects.contains(&id) || !self.seen_others.contains(&goal) {
-                    self.seen_subjects.push(id);
-                    self.seen_others.push(goal.clone());
-                    self.pending.push(goal);
-                }
-            }
+        let hash = match &goal {
+            Goal::Value(id) => return self.raise_value(*id),
+            Goal::Writes(id, _) => id.0 as usize + 128,
+            Goal::Origins(id, _) => id.0 as usize + 256,
+            Goal::Filled(id, _, at) => id.0 as usize + 37 * at.index(),
+        };
+        if !(self.may_have_seen(hash) && self.seen_others.contains(&goal)) {
+            self.seen_others.push(goal.clone());
+            self.pending.push(goal);
         }
         self.spend()
     }
 
     fn raise_values(&mut self, ids: impl IntoIterator<Item = Id>) -> Option<()> {
-        ids.into_iter().try_for_each(|id| self.raise(Goal::Value(id)))
+        ids.into_iter().try_for_each(|id| self.raise_value(id))
     }
 
     fn value(&mut self, id: Id) -> Option<()> {
@@ -140,7 +152,7 @@ impl<'a> Search<'a> {
         let m = self.m;
         m.entry_block(func)?;
         m.notable(func).iter().try_for_each(|&inst| match m.op(inst) {
-            Op::ReturnValue => self.raise(Goal::Value(m.operand(inst, 0))),
+            Op::ReturnValue => self.raise_value(m.operand(inst, 0)),
             _ => self.spend(),
         })
     }

@@ -26,22 +26,22 @@ pub(super) fn keeps_defined(m: &Module, inst: Inst) -> bool {
         SpecConstantOp => (Op::from_u32(m.operand(inst, 0).0).unwrap_or(Undef), 1),
         op => (op, 0),
     };
-    let width = match m.ty(m.lanes(m.result_type(inst)).0) {
+    let width = || match m.ty(m.lanes(m.result_type(inst)).0) {
         Type::Int { width, .. } => width.clamp(1, 64),
         _ => 1,
     };
     let fits_field = |at: usize| match [at, at + 1].map(|at| m.constant_int(m.operand(inst, at))) {
-        [Some(offset), Some(count)] => offset.saturating_add(count) <= width.into(),
+        [Some(offset), Some(count)] => offset.saturating_add(count) <= width().into(),
         _ => false,
     };
     match op {
         _ if m.has_decoration(m.result(inst), Decoration::FPFastMathMode) => false,
         Undef => false,
         VectorShuffle => !m.operands(inst)[first + 2..].contains(&u32::MAX),
-        ShiftLeftLogical | ShiftRightLogical | ShiftRightArithmetic => is_below(m, inst, first + 1, width.into()),
+        ShiftLeftLogical | ShiftRightLogical | ShiftRightArithmetic => is_below(m, inst, first + 1, width().into()),
         BitFieldInsert => fits_field(first + 2),
         BitFieldSExtract | BitFieldUExtract => fits_field(first + 1),
-        SRem | SMod => (first..first + 2).all(|index| is_below(m, inst, index, 1 << (width - 1))),
+        SRem | SMod => (first..first + 2).all(|index| is_below(m, inst, index, 1 << (width() - 1))),
         FRem | FMod => float_constant(m, m.operand(inst, first + 1)).is_some_and(f32::is_normal),
         ExtInst => pure_glsl_op(m, inst).is_some_and(|op| is_within_domain(m, inst, op)),
         // A helper invocation gets an undefined result from an atomic.

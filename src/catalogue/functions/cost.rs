@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use crate::analysis::promises::loops_around;
 use crate::catalogue::prelude::*;
+use crate::ir::Funcs;
 
 /// How often a loop is taken to go round. The loops of a livesafe function share one limit of about this.
 const TRIPS: u64 = 16;
@@ -13,7 +14,7 @@ const MAX_WORK: u64 = 30_000;
 type Totals = FxHashMap<Func, u64>;
 
 /// Gives each function a total from those of the functions after it in `order`, and returns that of the first.
-fn accumulate(order: Vec<Func>, total: impl Fn(Func, &Totals) -> u64) -> u64 {
+fn accumulate(order: Funcs, total: impl Fn(Func, &Totals) -> u64) -> u64 {
     let (mut totals, mut last) = (Totals::default(), 0);
     for &func in order.iter().rev() {
         last = total(func, &totals);

@@ -42,7 +42,8 @@ mod tests {
         const FUNCTIONS: usize = 150;
         let (donors, limits) =
             (Donors::none(), Limits { steps: 2000, instructions: 200_000, inlined: 2_000_000, stride: 20_000 });
-        let mut fuzz = Fuzzer::new(Case::new("; version 1.6").cx, Random::new(0), &donors, Rules::default(), limits);
+        let mut fuzz =
+            Fuzzer::new(Case::new("; version 1.6").cx, Random::new(0), &donors, Rules::default(), limits, drop);
         assert_eq!((0..FUNCTIONS).filter(|_| fuzz.attempt(&PASS)).count(), FUNCTIONS);
         let m = fuzz.module();
         assert_eq!(fuzz.facts().livesafe_functions().len(), FUNCTIONS);

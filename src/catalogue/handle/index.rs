@@ -4,6 +4,8 @@ use rustc_hash::FxHashMap;
 
 use crate::ir::{Id, Inst, Module, Op};
 
+const CORE_OPCODES: usize = Op::PtrDiff as usize + 1;
+
 /// Things in the order that they were made.
 #[derive(Default)]
 pub(super) struct Pool {
@@ -19,7 +21,9 @@ pub(super) struct Index {
     /// The instructions of blocks, without the labels.
     pub code: Pool,
     /// The same by opcode, with the labels, the parameters and each OpFunction.
-    pub by_op: FxHashMap<Op, Pool>,
+    by_op: Vec<Pool>,
+    /// The pools of opcodes beyond the core grammar.
+    by_rare_op: FxHashMap<Op, Pool>,
     pub types: Vec<Id>,
     /// Constants, global variables and global OpUndef.
     pub globals: Vec<Id>,
@@ -30,18 +34,26 @@ pub(super) struct Index {
 impl Index {
     pub(super) fn new(module: &Module) -> Index {
         let mut index = Index::default();
+        index.by_op.resize_with(CORE_OPCODES, Pool::default);
         index.catch_up(module);
-        for pool in index.by_op.values_mut().chain([&mut index.code]) {
+        for pool in index.by_op.iter_mut().chain(index.by_rare_op.values_mut()).chain([&mut index.code]) {
             pool.from_input = pool.items.len();
         }
         index
+    }
+
+    pub(super) fn pool(&self, op: Op) -> Option<&Pool> {
+        self.by_op.get(op as usize).or_else(|| self.by_rare_op.get(&op)).filter(|pool| !pool.items.is_empty())
     }
 
     pub(super) fn catch_up(&mut self, module: &Module) {
         for &inst in &module.journal()[self.seen..] {
             let (op, id) = (module.op(inst), module.result(inst));
             if module.func_of(inst).is_some() {
-                self.by_op.entry(op).or_default().items.push(inst);
+                let pool = self.by_op.get_mut(op as usize).unwrap_or_else(|| self.by_rare_op.entry(op).or_default());
+                // To grow by doubling from a few would take several allocations.
+                pool.items.reserve(if pool.items.is_empty() { 64 } else { 1 });
+                pool.items.push(inst);
                 if !matches!(op, Op::Label | Op::Function | Op::FunctionParameter) {
                     self.code.items.push(inst);
                 }

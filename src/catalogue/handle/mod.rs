@@ -68,7 +68,7 @@ pub(crate) struct Fuzzer<'a> {
     pub random: Random,
     donors: &'a Donors,
     rules: Rules<'a>,
-    max_steps: usize,
+    steps_left: usize,
     max_size: u64,
     max_inlined_size: u64,
     /// The instructions that may still be added: as they stand, and once inlined.
@@ -76,7 +76,7 @@ pub(crate) struct Fuzzer<'a> {
     stride: u64,
     /// What steps that are not small may still add, once inlined.
     large_room: u64,
-    steps: Vec<proto::Transformation>,
+    on_step: Box<dyn FnMut(proto::Transformation) + 'a>,
     index: index::Index,
     next_id: Cell<u32>,
     /// `next_id` as the last commit left it. Ids drawn since are in no recorded message.
@@ -92,20 +92,27 @@ impl Deref for Fuzzer<'_> {
 }
 
 impl<'a> Fuzzer<'a> {
-    pub(crate) fn new(cx: Context, random: Random, donors: &'a Donors, rules: Rules<'a>, limits: Limits) -> Fuzzer<'a> {
+    pub(crate) fn new(
+        cx: Context,
+        random: Random,
+        donors: &'a Donors,
+        rules: Rules<'a>,
+        limits: Limits,
+        on_step: impl FnMut(proto::Transformation) + 'a,
+    ) -> Fuzzer<'a> {
         let module = cx.module();
         let first_id = module.bound() + ID_GAP;
         Fuzzer {
             random,
             donors,
             rules,
-            max_steps: limits.steps,
+            steps_left: limits.steps,
             max_size: module.size() as u64 + limits.instructions,
             max_inlined_size: module.inlined_size().saturating_add(limits.inlined),
             room: (limits.instructions, limits.inlined),
             stride: limits.stride,
             large_room: limits.stride * STRIDES_PER_THOUSAND * limits.steps.max(1000) as u64 / 1000,
-            steps: Vec::with_capacity(limits.steps.min(4096)),
+            on_step: Box::new(on_step),
             index: index::Index::new(module),
             next_id: Cell::new(first_id),
             unspent_id: first_id,
@@ -113,8 +120,8 @@ impl<'a> Fuzzer<'a> {
         }
     }
 
-    pub(crate) fn finish(self) -> (Context, Vec<proto::Transformation>) {
-        (self.cx, self.steps)
+    pub(crate) fn finish(self) -> Context {
+        self.cx
     }
 
     /// Runs one attempt of `pass`, and says whether it succeeded.
@@ -132,7 +139,7 @@ impl<'a> Fuzzer<'a> {
     }
 
     pub(crate) fn steps_left(&self) -> usize {
-        self.max_steps - self.steps.len()
+        self.steps_left
     }
 
     /// Whether the run has no room for another small step.
@@ -188,21 +195,30 @@ impl<'a> Fuzzer<'a> {
 
     /// Checks, applies and records a step. `None` if it is rejected, has a hazard, or is over the run's limit.
     pub(super) fn commit<T: Transformation + Into<proto::Transformation>>(&mut self, step: T) -> Option<()> {
-        if self.steps_left() == 0 || self.room.0 == 0 {
-            return None;
-        }
-        let (plan, before) = (step.check(&self.cx).ok()?, self.module().inlined_size());
+        self.commit_or_return(step).ok()
+    }
+
+    /// As [`Fuzzer::commit`], but a step that is not committed comes back.
+    pub(super) fn commit_or_return<T: Transformation + Into<proto::Transformation>>(
+        &mut self,
+        step: T,
+    ) -> Result<(), T> {
+        let has_room = self.steps_left() > 0 && self.room.0 > 0;
+        let Some(Ok(plan)) = has_room.then(|| step.check(&self.cx)) else { return Err(step) };
+        let before = self.module().inlined_size();
         match step.hazard(&plan, &self.cx) {
-            Err(hazard) if !self.rules.lift(hazard) => return None,
+            Err(hazard) if !self.rules.lift(hazard) => return Err(step),
             _ => step.apply(plan, &mut self.cx.edit()),
         }
-        self.steps.push(step.into());
-        self.account(before);
-        Some(())
+        self.account(step.into(), before);
+        Ok(())
     }
 
     /// Takes in a step that has been applied to a module of that inlined size.
-    fn account(&mut self, before: u64) {
+    #[inline(never)]
+    fn account(&mut self, step: proto::Transformation, before: u64) {
+        (self.on_step)(step);
+        self.steps_left -= 1;
         let growth = self.module().inlined_size().saturating_sub(before);
         self.large_room = self.large_room.saturating_sub(if growth > 2 * SMALL_STEP { growth } else { 0 });
         self.measure_room();

@@ -29,7 +29,8 @@ impl Fuzzer<'_> {
 
     /// An instruction of a function with one of these opcodes, that `wanted` accepts. It may be unreachable.
     pub(crate) fn pick_inst(&self, ops: &[Op], mut wanted: impl FnMut(Inst) -> bool) -> Option<Inst> {
-        let pools: smallvec::SmallVec<[&Pool; 32]> = ops.iter().filter_map(|op| self.index.by_op.get(op)).collect();
+        let mut pools = smallvec::SmallVec::<[&Pool; 32]>::new();
+        ops.iter().filter_map(|&op| self.index.pool(op)).for_each(|pool| pools.push(pool));
         let tries = TRIES.min(pools.iter().map(|pool| pool.items.len()).sum());
         (0..tries).find_map(|_| {
             let pool = match pools[..] {

@@ -1,7 +1,5 @@
 //! Samples types and available values, at a cost that does not grow with the module.
 
-use smallvec::SmallVec;
-
 use super::Fuzzer;
 use crate::ir::{Id, Inst, Op, Type};
 
@@ -9,8 +7,10 @@ use crate::ir::{Id, Inst, Op, Type};
 const WINDOW: usize = 16;
 /// How many globals or types one search looks at.
 const TRIES: usize = 16;
+/// How many parameters, and how many variables, it looks at besides.
+const LOCALS: usize = 8;
 
-type Candidates = SmallVec<[Id; 64]>;
+type Candidates = [Id; 2 * WINDOW + 2 * LOCALS];
 
 impl Fuzzer<'_> {
     /// A declared type that `wanted` accepts.
@@ -55,30 +55,33 @@ impl Fuzzer<'_> {
         let globals_first = self.random.percent(25);
         let first = globals_first.then(|| self.random.find(globals, TRIES, &mut usable)).flatten();
         first
-            .or_else(|| self.random.find(&self.nearby(at), usize::MAX, &mut usable))
+            .or_else(|| self.random.find(self.nearby(at, &mut [Id::NONE; _]), usize::MAX, &mut usable))
             .or_else(|| self.random.find(if globals_first { &[] } else { globals }, TRIES, &mut usable))
     }
 
-    /// Candidates that may well be unusable: ids that are defined or used on the way to `at`, mostly just before it, and some of its function's parameters
-    /// and variables.
-    fn nearby(&self, at: Inst) -> Candidates {
+    /// Candidates that may well be unusable: ids that are defined or used on the way to `at`, mostly just before it,
+    /// and some of its function's parameters and variables.
+    fn nearby<'a>(&self, at: Inst, found: &'a mut Candidates) -> &'a [Id] {
         let module = self.module();
-        let mut found = Candidates::new();
-        let Some(block) = module.block_of(at) else { return found };
+        let Some(block) = module.block_of(at) else { return &[] };
         let end_of_dominator = |block| module.idom(block).map(|idom| module.terminator(idom));
         let earlier = |inst| module.prev(inst).or_else(|| end_of_dominator(module.block_of(inst)?));
         let far = self.random.percent(20).then(|| module.dominators(block).take(2 + self.random.below(8)).last());
         let start = far.flatten().filter(|&far| far != block).map_or(at, |far| module.terminator(far));
+        let mut count = 0;
+        let mut add = |id| (found[count], count) = (id, count + 1);
         for inst in std::iter::successors(Some(start), |&inst| earlier(inst)).take(WINDOW) {
             // Operands lead to values that are defined further back than the window reaches.
-            let result = module.result(inst);
-            found.push(if result.is_some() { result } else { module.operand(inst, 1) });
-            found.push(module.operand(inst, 0));
+            let (result, second) = (module.result(inst), module.operand(inst, 1));
+            add(if result.is_some() { result } else { second });
+            add(module.operand(inst, 0));
         }
         let func = module.block_func(block);
-        let entry = module.entry_block(func).into_iter().flat_map(|entry| module.body(entry));
-        let variables = entry.take_while(|&inst| module.op(inst) == Op::Variable);
-        found.extend(module.parameters(func).take(8).chain(variables.take(8)).map(|inst| module.result(inst)));
-        found
+        module.parameters(func).take(LOCALS).for_each(|inst| add(module.result(inst)));
+        if let Some(entry) = module.entry_block(func) {
+            let variables = module.body(entry).take(LOCALS).take_while(|&inst| module.op(inst) == Op::Variable);
+            variables.for_each(|inst| add(module.result(inst)));
+        }
+        &found[..count]
     }
 }

@@ -77,9 +77,9 @@ mod tests {
         );
         let (donors, limits) =
             (Donors::none(), Limits { steps: 200, instructions: 1000, inlined: 10_000, stride: 800 });
-        let mut fuzz = Fuzzer::new(case.cx.clone(), Random::new(0), &donors, Rules::default(), limits);
+        let mut fuzz = Fuzzer::new(case.cx.clone(), Random::new(0), &donors, Rules::default(), limits, drop);
         assert!((0..40).filter(|_| fuzz.attempt(&PASS)).count() > 20);
-        case.cx = fuzz.finish().0;
+        case.cx = fuzz.finish();
         case.assert_has("%main = OpFunction %void None %fn_void");
         case.assert_has("OpLoopMerge %end %head None");
         case.assert_has("%f = OpFunction %int Inline %fn_int");

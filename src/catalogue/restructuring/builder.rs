@@ -2,7 +2,8 @@
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use smallvec::SmallVec;
 
 use super::area::Area;
 use crate::catalogue::prelude::*;
@@ -17,7 +18,9 @@ impl Twin {
     pub(super) fn new(draft: &mut Draft, area: &Area) -> Twin {
         let m = draft.m;
         let ids = area.blocks.iter().flat_map(|&block| std::iter::once(m.label(block)).chain(m.results(block)));
-        Twin(Rc::new(ids.chain([m.label(area.stop)]).map(|id| (id, draft.take_id())).collect()))
+        let mut twins = FxHashMap::with_capacity_and_hasher(6 * area.blocks.len(), FxBuildHasher);
+        ids.chain([m.label(area.stop)]).for_each(|id| _ = twins.insert(id, draft.take_id()));
+        Twin(Rc::new(twins))
     }
 
     /// What stands for `id` in the copy.
@@ -72,7 +75,7 @@ impl<'d, 'a> Builder<'d, 'a> {
     }
 
     pub(super) fn define(&mut self, result: Id, op: Op, ty: Id, operands: &[Id]) {
-        let (at, operands) = (self.at, operands.to_vec());
+        let (at, operands) = (self.at, SmallVec::<[Id; 4]>::from_slice(operands));
         self.draft.later(move |ir, _| _ = ir.insert(Pos::End(labelled(ir, at)), op, ty, result, operands));
     }
 
@@ -138,7 +141,7 @@ impl<'d, 'a> Builder<'d, 'a> {
                 if is_dead {
                     facts.mark_dead(names.of(ir.label(block)));
                 }
-                for id in ir.results(block).collect::<Vec<Id>>() {
+                for id in ir.results(block).collect::<SmallVec<[Id; 16]>>() {
                     ir.copy_decorations(id, names.of(id));
                     if facts.is_pointee_irrelevant(id) {
                         facts.mark_pointee_irrelevant(names.of(id));

@@ -124,10 +124,8 @@ impl Donation<'_, '_> {
         self.fuzz.afford(None, size.max(inlined_size / 2) / STRIDES)?;
         self.donated.insert(func, inlined_size);
         // A loop's new exit may break dominance, and calls may be too many. The function can still serve as dead code.
-        if self.style.is_livesafe && self.fuzz.commit(draft.step.clone()).is_some() {
-            return Some(());
-        }
-        let instruction = draft.step.instruction;
+        let outcome = if self.style.is_livesafe { self.fuzz.commit_or_return(draft.step) } else { Err(draft.step) };
+        let Err(proto::TransformationAddFunction { instruction, .. }) = outcome else { return Some(()) };
         self.fuzz.commit(proto::TransformationAddFunction { instruction, ..Default::default() })
     }
 

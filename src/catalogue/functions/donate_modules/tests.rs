@@ -15,11 +15,11 @@ fn receive(recipient: &str, donor: &Module, style: Style) -> Context {
 fn receive_under(rules: Rules, recipient: &str, donor: &Module, style: Style) -> Context {
     let (donors, limits) =
         (Donors::none(), Limits { steps: 2000, instructions: 20_000, inlined: 200_000, stride: 800 });
-    let mut fuzz = Fuzzer::new(Case::new(recipient).cx, Random::new(1), &donors, rules, limits);
+    let mut fuzz = Fuzzer::new(Case::new(recipient).cx, Random::new(1), &donors, rules, limits, drop);
     for entry in donor.entry_points() {
         donate(&mut fuzz, donor, donor.func(entry.function).unwrap(), style).expect("the donation is complete");
     }
-    let (cx, _) = fuzz.finish();
+    let cx = fuzz.finish();
     assert_eq!(validate_for_vulkan(cx.module()), Ok(()));
     cx.module().audit();
     cx
