@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
 
-use super::{files, interrupt};
+use super::files::{self, Pace};
+use super::interrupt;
 use crate::api::wire::{self, JsonList};
 use crate::fuzz::{Donor, Donors};
 use crate::{Error, Facts, Fuzzer, Module, Sequence, proto};
@@ -98,11 +99,15 @@ impl VariantFiles {
     }
 
     pub(crate) fn write(&self, module: &[u8], record: Record) -> Result<()> {
+        self.replace(module, record, Pace::Steady)
+    }
+
+    pub(crate) fn replace(&self, module: &[u8], record: Record, pace: Pace) -> Result<()> {
         let json = record.json.map(JsonList::finish).transpose().map_err(Error::Sequence)?;
         // From here on a request to stop would leave temporary files behind.
         interrupt::watch()?;
         let contents = [Some(module), Some(&record.binary), json.as_deref()];
-        files::write_together(&self.paths().zip(contents.into_iter().flatten()).collect::<Vec<_>>())
+        files::replace(&self.paths().zip(contents.into_iter().flatten()).collect::<Vec<_>>(), pace)
     }
 }
 
