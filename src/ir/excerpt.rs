@@ -39,7 +39,7 @@ impl Module {
             words.push(1 << 16 | Op::FunctionEnd as u32);
         }
         words.extend_from_slice(function);
-        Module::from_words(&words)
+        Module::from_words(&words, self.bound().saturating_add(function.len() as u32))
     }
 }
 

@@ -17,6 +17,11 @@ pub(crate) struct IdMap<T> {
 }
 
 impl<T: Clone + Default> IdMap<T> {
+    /// An empty map that need not move while its ids stay below `bound`.
+    pub(super) fn with_capacity(bound: u32) -> Self {
+        IdMap { dense: Vec::with_capacity(bound.min(DENSE).next_multiple_of(64) as usize), ..Self::default() }
+    }
+
     pub(super) fn with_room(&self, ids: usize) -> Self {
         IdMap { dense: with_room(&self.dense, ids), sparse: self.sparse.clone(), unset: T::default() }
     }

@@ -172,8 +172,8 @@ pub(crate) struct Module {
 }
 
 impl Module {
-    /// A module with no instructions.
-    pub(super) fn empty(header: [u32; 5], words: usize) -> Module {
+    /// A module with no instructions, and room for about so many words and ids.
+    pub(super) fn empty(header: [u32; 5], words: usize, ids: u32) -> Module {
         let insts = words / 3;
         let mut inst_layout = Layout::with_capacity(insts);
         for section in Section::ALL {
@@ -185,7 +185,7 @@ impl Module {
             insts: Vec::with_capacity(insts),
             words: Vec::with_capacity(words),
             slots: Vec::with_capacity(words),
-            ids: IdMap::default(),
+            ids: IdMap::with_capacity(ids),
             summaries: vec![Summary::ABSENT],
             inst_layout,
             last_lines: 0,

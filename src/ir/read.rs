@@ -90,12 +90,12 @@ impl Module {
     /// and control flow make sense is for the verifier.
     pub(crate) fn read(bytes: &[u8]) -> Result<Module, ReadError> {
         let (words, big_endian) = decode(bytes)?;
-        Module::from_words(&words).map(|module| Module { big_endian, ..module })
+        Module::from_words(&words, words[3]).map(|module| Module { big_endian, ..module })
     }
 
-    /// Reads words whose header is sound.
-    pub(super) fn from_words(words: &[u32]) -> Result<Module, ReadError> {
-        let mut module = Module::empty([words[0], words[1], words[2], words[3], words[4]], words.len());
+    /// Reads words whose header is sound, and whose ids are expected to lie below `ids`.
+    pub(super) fn from_words(words: &[u32], ids: u32) -> Result<Module, ReadError> {
+        let mut module = Module::empty([words[0], words[1], words[2], words[3], words[4]], words.len(), ids);
         let mut reader = Reader {
             words,
             editor: Editor::new(&mut module),

@@ -37,6 +37,16 @@ pub(super) fn keeping(bench: &Workbench, items: &[Item], pins: &Pins) -> Option<
     })
 }
 
+/// The origins of the steps that made the operands which a pinned step keeps. No replay is needed to see that they stay.
+pub(super) fn makers_of_operands(history: &History, item: &Item) -> impl Iterator<Item = usize> {
+    let ids = plain_ids(&mut Transformation::clone(&item.step));
+    ids.into_iter().filter_map(|id| history.births.get(&id)).filter(|birth| !is_place(birth)).map(|birth| birth.origin)
+}
+
+fn is_place(birth: &Birth) -> bool {
+    matches!(birth.op, Op::Label | Op::Function)
+}
+
 /// The candidate made of those of `items` that apply or can be made to.
 pub(super) fn freely(bench: &Workbench, items: &[Item]) -> Candidate {
     let run = bench.run(items, |cx, item| Continue(mend(bench, cx, item, Freedom::Operands)));
@@ -50,15 +60,15 @@ fn mend(bench: &Workbench, cx: &Context, item: &Item, freedom: Freedom) -> Optio
     for id in plain_ids(&mut step) {
         let lost = |birth: &&Birth| birth.origin < item.origin && cx.module().def(id).is_none();
         let Some(birth) = bench.history.births.get(&id).filter(lost) else { continue };
-        let may_change = freedom == Freedom::Operands || matches!(birth.op, Op::Label | Op::Function);
+        let may_change = freedom == Freedom::Operands || is_place(birth);
         if may_change && stand_ins.iter().all(|(known, _)| *known != id) {
             stand_ins.push((id, guesser.stand_ins(id, birth)));
         }
     }
 
     let most = stand_ins.iter().map(|(_, guesses)| guesses.len()).fold(1, usize::max);
-    (0..if step.encoded_len() > LONG_MESSAGE { 1 } else { most }).find_map(|turn| {
-        let mut step = step.clone();
+    let turns = if step.encoded_len() > LONG_MESSAGE { 1 } else { most };
+    std::iter::repeat_n(step, turns).enumerate().find_map(|(turn, mut step)| {
         step.visit(&mut |part| {
             if let Part::Id(id) = part
                 && let Some((_, guesses)) = stand_ins.iter().find(|(lost, _)| lost.0 == *id)
@@ -156,8 +166,8 @@ impl Guesser<'_> {
             Part::Instruction(descriptor) => guesses.push(self.targets(*descriptor, &operands)),
             Part::Use(it) => guesses.push(self.targets(it.enclosing_instruction.unwrap_or_default(), &operands)),
         });
-        (0..guesses.iter().map(Vec::len).fold(1, usize::max)).map(move |turn| {
-            let mut step = step.clone();
+        let turns = guesses.iter().map(Vec::len).fold(1, usize::max);
+        std::iter::repeat_n(step, turns).enumerate().map(move |(turn, mut step)| {
             let mut targets = guesses.iter().map(|guesses| in_turn(guesses, turn));
             step.visit(&mut |part| {
                 let target = if matches!(part, Part::Id(_)) { None } else { targets.next().flatten() };

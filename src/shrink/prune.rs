@@ -1,5 +1,7 @@
 //! Drops the steps that others need only by accident, and then any step that can go.
 
+use rustc_hash::FxHashSet;
+
 use super::mend;
 use super::search::{Bisector, greedily};
 use super::trials::{Stop, Trials};
@@ -13,6 +15,9 @@ pub(super) fn run(bench: &Workbench, trials: &mut Trials, pins: &mut Pins) -> Re
     loose.retain(|origin| !pins.contains(origin));
     loop {
         let items = trials.items();
+        let pinned = items.iter().filter(|item| pins.contains(&item.origin));
+        let makers: FxHashSet<usize> = pinned.flat_map(|item| mend::makers_of_operands(bench.history, item)).collect();
+        loose.retain(|origin| !makers.contains(origin));
         let mut spare: Vec<usize> = Vec::new();
         greedily(trials, &loose, |more| {
             let works = mend::keeping(bench, &without(&items, &[&spare, more].concat()), pins).is_some();
