@@ -27,6 +27,13 @@ pub(crate) fn apply(cx: &mut Context, step: &Transformation) -> Outcome {
     catalogue::kind(step).ok_or(NO_KIND)?.1.replay(cx)
 }
 
+/// Applies `step` unless it has a hazard other than `tolerated`, and says whether it did.
+pub(crate) fn apply_tolerating(cx: &mut Context, step: &Transformation, tolerated: Option<Hazard>) -> bool {
+    let tolerates = |hazard| Some(hazard) == tolerated;
+    let outcome = catalogue::kind(step).map(|(_, kind)| kind.replay_if(cx, &tolerates));
+    matches!(outcome, Some(Ok(hazard)) if hazard.is_none_or(tolerates))
+}
+
 /// As [`apply`] after [`start`], but on a plain copy of `input`. Few sequences need overflow ids, and this spares the others
 /// the search for the first.
 pub(crate) fn apply_one_of(

@@ -99,12 +99,14 @@ pub(crate) fn lookup(opcode: u32) -> Option<&'static Instruction<'static>> {
     }
 }
 
+/// Whether the number of operand words alone shows that they are all ids, as it does for most instructions.
+pub(crate) fn are_all_ids(opcode: u32, words: usize) -> bool {
+    matches!(CORE.get(opcode as usize), Some(Some((_, lengths))) if lengths.contains(&words))
+}
+
 /// The class of each operand word. Those that the grammar does not account for are unknown.
 pub(super) fn classes(opcode: u32, operands: &[u32], around: &impl Surroundings) -> (Classes, Result<(), Misshapen>) {
-    if let Some(Some((_, lengths))) = CORE.get(opcode as usize)
-        && lengths.contains(&operands.len())
-        && operands.len() <= 16
-    {
+    if are_all_ids(opcode, operands.len()) && operands.len() <= 16 {
         return (Classes::from_buf_and_len([Word::Id; 16], operands.len()), Ok(()));
     }
     let mut classes = Classes::new();

@@ -79,7 +79,7 @@ impl Core<'_> {
             let mut prefix = known.clone();
             common[done..].iter().for_each(|item| _ = replay::apply(&mut prefix, &item.step));
             let mut cx = prefix.clone();
-            let applies = |item: &Item| self.bench.accepts(item.origin, &replay::apply(&mut cx, &item.step));
+            let applies = |item: &Item| self.bench.apply(&mut cx, item.origin, &item.step);
             if rest.iter().filter(|item| self.has(item)).all(applies) {
                 high = middle;
             } else {

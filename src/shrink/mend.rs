@@ -11,7 +11,6 @@ use super::parts::{Part, Parts};
 use super::workbench::{Candidate, Item, Pins, Run, Workbench};
 use crate::ir::{Id, Inst, Module, Op, Section};
 use crate::proto::{InstructionDescriptor, Transformation};
-use crate::replay;
 use crate::step::Context;
 
 /// Guesses to make from each source: ancestors, globals and local instructions.
@@ -53,8 +52,9 @@ pub(super) fn freely(bench: &Workbench, items: &[Item]) -> Candidate {
     bench.finish(run.expect("this rescue never gives up"))
 }
 
-fn mend(bench: &Workbench, cx: &Context, item: &Item, freedom: Freedom) -> Option<Item> {
-    let guesser = Guesser { history: bench.history, cx, module: cx.module() };
+/// Applies the first rewriting of `item` that is accepted, and returns it.
+fn mend(bench: &Workbench, cx: &mut Context, item: &Item, freedom: Freedom) -> Option<Item> {
+    let guesser = Guesser::new(bench.history, cx);
     let mut step = Transformation::clone(&item.step);
     let mut stand_ins: Vec<(Id, Vec<Id>)> = Vec::new();
     for id in plain_ids(&mut step) {
@@ -77,10 +77,29 @@ fn mend(bench: &Workbench, cx: &Context, item: &Item, freedom: Freedom) -> Optio
                 *id = guess.0;
             }
         });
-        let applies = |step: &Transformation| bench.accepts(item.origin, &replay::probe(cx, step));
-        let step = guesser.placements(step).filter(|step| *step != *item.step).find(applies)?;
-        Some(Item::new(bench.input, item.origin, step))
+        let targets = Guesser::new(bench.history, cx).all_targets(&mut step);
+        let turns = targets.iter().map(Vec::len).fold(1, usize::max);
+        std::iter::repeat_n(step, turns).enumerate().find_map(|(turn, mut step)| {
+            point_at(cx, &mut step, targets.iter().map(|guesses| in_turn(guesses, turn)));
+            let applied = step != *item.step && bench.apply(cx, item.origin, &step);
+            applied.then(|| Item::new(bench.input, item.origin, step))
+        })
     })
+}
+
+/// Points each descriptor of `step` at its target, if it has one.
+fn point_at(cx: &Context, step: &mut Transformation, mut targets: impl Iterator<Item = Option<Inst>>) {
+    step.visit(&mut |part| {
+        let target = if matches!(part, Part::Id(_)) { None } else { targets.next().flatten() };
+        match (part, target) {
+            (Part::Instruction(descriptor), Some(inst)) => *descriptor = cx.describe(inst).unwrap_or_default(),
+            (Part::Use(it), Some(inst)) => {
+                it.enclosing_instruction = cx.describe(inst);
+                it.id_of_interest = cx.module().operand(inst, it.in_operand_index as usize).0;
+            }
+            _ => {}
+        }
+    });
 }
 
 fn in_turn<T: Copy>(guesses: &[T], turn: usize) -> Option<T> {
@@ -114,7 +133,11 @@ struct Guesser<'a> {
     module: &'a Module,
 }
 
-impl Guesser<'_> {
+impl<'a> Guesser<'a> {
+    fn new(history: &'a History, cx: &'a Context) -> Self {
+        Self { history, cx, module: cx.module() }
+    }
+
     /// `id` if it exists. Otherwise what its maker named, and so on back to ids that do exist; nearest first.
     fn ancestors(&self, id: Id) -> Vec<Id> {
         let mut line = vec![id];
@@ -157,33 +180,16 @@ impl Guesser<'_> {
         without_repeats(guesses.chain(locals.filter(alike).take(GUESSES)))
     }
 
-    /// `step` with its descriptors pointed at one likely instruction after another.
-    fn placements(&self, mut step: Transformation) -> impl Iterator<Item = Transformation> {
-        let operands = plain_ids(&mut step);
+    /// The likely instructions for each descriptor of `step`.
+    fn all_targets(&self, step: &mut Transformation) -> Vec<Vec<Inst>> {
+        let operands = plain_ids(step);
         let mut guesses: Vec<Vec<Inst>> = Vec::new();
         step.visit(&mut |part| match part {
             Part::Id(_) => {}
             Part::Instruction(descriptor) => guesses.push(self.targets(*descriptor, &operands)),
             Part::Use(it) => guesses.push(self.targets(it.enclosing_instruction.unwrap_or_default(), &operands)),
         });
-        let turns = guesses.iter().map(Vec::len).fold(1, usize::max);
-        std::iter::repeat_n(step, turns).enumerate().map(move |(turn, mut step)| {
-            let mut targets = guesses.iter().map(|guesses| in_turn(guesses, turn));
-            step.visit(&mut |part| {
-                let target = if matches!(part, Part::Id(_)) { None } else { targets.next().flatten() };
-                match (part, target) {
-                    (Part::Instruction(descriptor), Some(inst)) => {
-                        *descriptor = self.cx.describe(inst).unwrap_or_default()
-                    }
-                    (Part::Use(it), Some(inst)) => {
-                        it.enclosing_instruction = self.cx.describe(inst);
-                        it.id_of_interest = self.module.operand(inst, it.in_operand_index as usize).0;
-                    }
-                    _ => {}
-                }
-            });
-            step
-        })
+        guesses
     }
 
     /// What a descriptor might name now: its own target; then instructions near its base, or near the step's

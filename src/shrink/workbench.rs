@@ -1,6 +1,6 @@
 //! Replays selections of steps into candidates, and never lets a step gain a hazard.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::ops::ControlFlow::{self, Continue};
 use std::rc::Rc;
 
@@ -10,7 +10,7 @@ use super::checkpoints::Checkpoints;
 use super::history::History;
 use crate::ir::Module;
 use crate::proto::Transformation;
-use crate::replay::{self, Outcome};
+use crate::replay;
 use crate::step::Context;
 
 /// A step, perhaps rewritten. It is known by its `origin`: its place among the steps of the full sequence that applied.
@@ -43,7 +43,7 @@ impl Candidate {
     }
 }
 
-/// What to do about a step that does not apply: give up, skip it, or go on with another that does apply.
+/// What to do about a step that does not apply: give up, skip it, or go on after another that has been applied instead.
 pub(super) type Rescue = ControlFlow<(), Option<Item>>;
 
 /// The steps that applied, and where they led.
@@ -62,14 +62,12 @@ impl Run {
 pub(super) struct Workbench<'a> {
     pub(super) input: &'a Context,
     pub(super) history: &'a History,
-    /// By origin, the steps that have gained a hazard in some candidate. Only they are worth probing before they apply.
-    suspects: Vec<Cell<bool>>,
     checkpoints: RefCell<Checkpoints>,
 }
 
 impl<'a> Workbench<'a> {
     pub(super) fn new(input: &'a Context, history: &'a History) -> Self {
-        Self { input, history, suspects: vec![Cell::new(false); history.steps.len()], checkpoints: RefCell::default() }
+        Self { input, history, checkpoints: RefCell::default() }
     }
 
     /// Takes note that candidates will now be derived from `best`.
@@ -77,9 +75,9 @@ impl<'a> Workbench<'a> {
         self.checkpoints.borrow_mut().follow(&best.items);
     }
 
-    /// Whether the outcome is that the step applies, with no hazard but the one that it always had.
-    pub(super) fn accepts(&self, origin: usize, outcome: &Outcome) -> bool {
-        outcome.is_ok_and(|hazard| hazard.is_none() || hazard == self.history.steps[origin].hazard)
+    /// Applies a step if it has no hazard but the one that it always had, and says whether it did.
+    pub(super) fn apply(&self, cx: &mut Context, origin: usize, step: &Transformation) -> bool {
+        replay::apply_tolerating(cx, step, self.history.steps[origin].hazard)
     }
 
     /// A copy of the input, ready for `items`.
@@ -94,35 +92,24 @@ impl<'a> Workbench<'a> {
     }
 
     /// Replays `items`, asking `rescue` about each that is not accepted.
-    pub(super) fn run(&self, items: &[Item], mut rescue: impl FnMut(&Context, &Item) -> Rescue) -> Option<Run> {
+    pub(super) fn run(&self, items: &[Item], mut rescue: impl FnMut(&mut Context, &Item) -> Rescue) -> Option<Run> {
         let (mut checkpoints, first_overflow_id) = (self.checkpoints.borrow_mut(), self.first_overflow_id(items));
-        'restart: loop {
-            let (done, mut cx) = checkpoints.resume(self.input, items, first_overflow_id);
-            let mut stops = checkpoints.stops(items, done);
-            let mut applied = Vec::with_capacity(items.len());
-            applied.extend_from_slice(&items[..done]);
-            for item in &items[done..] {
-                if stops.contains(&Some(applied.len())) {
-                    checkpoints.save(applied.len(), first_overflow_id, &cx);
-                }
-                let suspect = &self.suspects[item.origin];
-                if !suspect.get() || self.accepts(item.origin, &replay::probe(&cx, &item.step)) {
-                    let outcome = replay::apply(&mut cx, &item.step);
-                    if self.accepts(item.origin, &outcome) {
-                        applied.push(item.clone());
-                        continue;
-                    } else if outcome.is_ok() {
-                        suspect.set(true);
-                        continue 'restart;
-                    }
-                }
-                stops = [None; 2];
-                if let Some(other) = rescue(&cx, item).continue_value()? {
-                    applied.extend(replay::apply(&mut cx, &other.step).is_ok().then_some(other));
-                }
+        let (done, mut cx) = checkpoints.resume(self.input, items, first_overflow_id);
+        let mut stops = checkpoints.stops(items, done);
+        let mut applied = Vec::with_capacity(items.len());
+        applied.extend_from_slice(&items[..done]);
+        for item in &items[done..] {
+            if stops.contains(&Some(applied.len())) {
+                checkpoints.save(applied.len(), first_overflow_id, &cx);
             }
-            return Some(Run { items: applied, cx, first_overflow_id });
+            if self.apply(&mut cx, item.origin, &item.step) {
+                applied.push(item.clone());
+            } else {
+                stops = [None; 2];
+                applied.extend(rescue(&mut cx, item).continue_value()?);
+            }
         }
+        Some(Run { items: applied, cx, first_overflow_id })
     }
 
     /// The candidate made of those of `items` that apply as they are.

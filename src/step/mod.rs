@@ -46,10 +46,17 @@ pub(crate) trait Transformation {
 pub(crate) trait Kind {
     /// Checks the step and changes nothing.
     fn probe(&self, cx: &Context) -> Result<Option<Hazard>, Reject>;
-    /// Applies the step if it is applicable, hazard or not.
-    fn replay(&self, cx: &mut Context) -> Result<Option<Hazard>, Reject>;
+    /// Applies the step if it is applicable, and has no hazard or one that `tolerates` accepts.
+    fn replay_if(&self, cx: &mut Context, tolerates: &dyn Fn(Hazard) -> bool) -> Result<Option<Hazard>, Reject>;
     fn fresh_ids(&self) -> Vec<u32>;
     fn explain(&self) -> String;
+}
+
+impl dyn Kind + '_ {
+    /// Applies the step if it is applicable, hazard or not.
+    pub(crate) fn replay(&self, cx: &mut Context) -> Result<Option<Hazard>, Reject> {
+        self.replay_if(cx, &|_| true)
+    }
 }
 
 impl<T: Transformation> Kind for T {
@@ -57,10 +64,12 @@ impl<T: Transformation> Kind for T {
         Ok(self.hazard(&self.check(cx)?, cx).err())
     }
 
-    fn replay(&self, cx: &mut Context) -> Result<Option<Hazard>, Reject> {
+    fn replay_if(&self, cx: &mut Context, tolerates: &dyn Fn(Hazard) -> bool) -> Result<Option<Hazard>, Reject> {
         let plan = self.check(cx)?;
         let hazard = self.hazard(&plan, cx).err();
-        self.apply(plan, &mut cx.edit());
+        if hazard.is_none_or(tolerates) {
+            self.apply(plan, &mut cx.edit());
+        }
         Ok(hazard)
     }
 

@@ -39,8 +39,15 @@ impl Transformation for proto::TransformationAddFunction {
     type Plan = Plan;
 
     fn check(&self, cx: &Context) -> Result<Plan, Reject> {
-        cx.all_fresh(self.fresh_ids())?;
+        let mut fresh = self.fresh_ids();
+        cx.all_fresh(fresh.iter().copied())?;
         let words = wire::encode(&self.instruction)?;
+        // The verifier would say the same, at far more cost. A shrinker asks often.
+        fresh.sort_unstable();
+        let is_lost = |id: &u32| cx.module().def(id.into()).is_none() && fresh.binary_search(id).is_err();
+        if let Some(id) = self.instruction.iter().flat_map(wire::evident_ids).find(is_lost) {
+            return Err(Reject::Undefined(Id(id)));
+        }
         let operands = self.instruction.iter().flat_map(|inst| &inst.input_operand).flat_map(|it| &it.operand_data);
         let types = self.instruction.iter().map(|inst| &inst.result_type_id);
         let extras = [&self.loop_limit_constant_id, &self.kill_unreachable_return_value_id];
