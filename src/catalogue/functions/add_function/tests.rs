@@ -141,7 +141,11 @@ fn a_malformed_function_is_rejected() {
     assert!(damaged(|all| all[3].opcode = Op::FAdd as u32).ends_with("wrong type"));
     assert!(damaged(|all| all[3].opcode = Op::SampledImage as u32).contains("not supported in new code"));
     assert!(damaged(|all| all[3].input_operand[0].operand_data[0] -= SHIFT).ends_with("is not defined"));
-    assert!(damaged(|all| drop(all.remove(1))).ends_with("does not match its function type"));
+    assert!(damaged(|all| drop(all.remove(1))).ends_with("is not defined"));
+    let extra_parameter = |all: &mut Vec<proto::Instruction>| {
+        all.insert(1, proto::Instruction { result_id: 90_000, ..all[1].clone() });
+    };
+    assert!(damaged(extra_parameter).ends_with("does not match its function type"));
 }
 
 #[test]
