@@ -34,23 +34,6 @@ pub(crate) fn apply_tolerating(cx: &mut Context, step: &Transformation, tolerate
     matches!(outcome, Some(Ok(hazard)) if hazard.is_none_or(tolerates))
 }
 
-/// As [`apply`] after [`start`], but on a plain copy of `input`. Few sequences need overflow ids, and this spares the others
-/// the search for the first.
-pub(crate) fn apply_one_of(
-    steps: &[Transformation],
-    input: &Context,
-    cx: &mut Context,
-    step: &Transformation,
-) -> Outcome {
-    match apply(cx, step) {
-        Err(Reject::NoIdFor(_)) if !cx.has_overflow_ids() => {
-            cx.start_overflow_ids(first_overflow_id(input, steps));
-            apply(cx, step)
-        }
-        outcome => outcome,
-    }
-}
-
 /// What [`apply`] would return.
 pub(crate) fn probe(cx: &Context, step: &Transformation) -> Outcome {
     catalogue::kind(step).ok_or(NO_KIND)?.1.probe(cx)

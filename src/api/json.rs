@@ -1,7 +1,7 @@
 //! Writes messages in protobuf JSON. `build.rs` writes the [`Value`] of each.
 //!
 //! The text is what `serde_json` would give. That scans every key for characters to escape, and keys are nearly all of
-//! it: a tenth of a fuzzing run went there.
+//! it, which would take a tenth of a fuzzing run.
 
 use crate::proto;
 

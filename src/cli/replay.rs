@@ -33,14 +33,13 @@ pub(super) fn run(job: &Job, path: &Path, flags: &Flags) -> Result<()> {
     if flags.replay_validation {
         job.validator.check_input(&job.input)?;
     }
-    let input = &job.input.module.0;
-    let mut cx = input.with_room(sequence.len());
+    let mut cx = replay::start(&job.input.module.0, &sequence.0);
     let total = steps_in_range(sequence.len(), flags.replay_range);
     let (mut applied, mut hazards) = (files.record(total), 0);
     let (mut first_skipped, mut first_hazard) = (None, None);
     for (step, number) in sequence.0.iter().zip(1..=total) {
         let name = || format!("step {number} ({})", Step(step).kind());
-        match replay::apply_one_of(&sequence.0, input, &mut cx, step) {
+        match replay::apply(&mut cx, step) {
             Err(reject) => _ = first_skipped.get_or_insert_with(|| format!("{}: {reject}", name())),
             Ok(hazard) => {
                 if let Some(hazard) = hazard {

@@ -37,11 +37,12 @@ impl Module {
     /// or, if they are non-semantic, ahead of a phi or variable. The first go ahead of the merge; the others are lost.
     fn write_in_block(&self, inst: Inst, out: &mut Vec<u32>) {
         let op = self.op(inst);
-        if self.lines(inst).next().is_none() && !opcodes::is_merge(op) {
-        } else if opcodes::is_merge(op) {
+        let follows_merge =
+            || opcodes::is_branch(op) && self.prev(inst).is_some_and(|prev| opcodes::is_merge(self.op(prev)));
+        if opcodes::is_merge(op) {
             let lines = self.lines(inst).chain(self.next(inst).into_iter().flat_map(|branch| self.lines(branch)));
             lines.for_each(|line| self.write_inst(line, out));
-        } else if !(opcodes::is_branch(op) && self.prev(inst).is_some_and(|prev| opcodes::is_merge(self.op(prev)))) {
+        } else if self.lines(inst).next().is_some() && !follows_merge() {
             let is_early = matches!(op, Op::Phi | Op::Variable);
             let is_allowed =
                 |&line: &Inst| !is_early || !matches!(self.ext_inst(line), Some((ExtSet::ShaderDebugInfo, _)));

@@ -80,10 +80,6 @@ impl Context {
         self.next_overflow = Some(first);
     }
 
-    pub(crate) fn has_overflow_ids(&self) -> bool {
-        self.next_overflow.is_some()
-    }
-
     /// Whether the steps that have applied with overflow ids from `first` would have done just the same with ids from
     /// `other`.
     pub(crate) fn could_have_had_overflow_ids(&self, first: u32, other: u32) -> bool {

@@ -42,7 +42,7 @@ impl Transformation for proto::TransformationAddFunction {
         let mut fresh = self.fresh_ids();
         cx.all_fresh(fresh.iter().copied())?;
         let words = wire::encode(&self.instruction)?;
-        // The verifier would say the same, at far more cost. A shrinker asks often.
+        // The verifier would refuse these too, at far more cost. A shrinker asks often.
         fresh.sort_unstable();
         let is_lost = |id: &u32| cx.module().def(id.into()).is_none() && fresh.binary_search(id).is_err();
         if let Some(id) = self.instruction.iter().flat_map(wire::evident_ids).find(is_lost) {
