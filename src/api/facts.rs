@@ -41,10 +41,6 @@ impl Entry for proto::Fact {
     fn has_kind(&self) -> bool {
         self.fact.is_some()
     }
-
-    fn encode_kind(&self, bytes: &mut Vec<u8>) {
-        self.fact.iter().for_each(|kind| kind.encode(bytes));
-    }
 }
 
 #[cfg(test)]

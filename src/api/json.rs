@@ -1,9 +1,9 @@
-//! Writes messages in protobuf JSON. `build.rs` writes the [`Value`] of each.
+//! Writes messages in protobuf JSON.
 //!
 //! The text is what `serde_json` would give. That scans every key for characters to escape, and keys are nearly all of
 //! it, which would take a tenth of a fuzzing run.
 
-use crate::proto;
+use super::fields::{Fields, Sink};
 
 /// Text in the making. Within brackets every value is followed by a comma, and the last is taken back.
 #[derive(Default)]
@@ -13,87 +13,73 @@ pub(crate) struct Json {
     pub(super) unnamed: Option<i32>,
 }
 
-pub(crate) trait Value {
-    fn write(&self, json: &mut Json);
-
-    /// Whether a field with this value is left out.
-    fn is_default(&self) -> bool {
-        false
-    }
-}
-
 impl Json {
-    fn open(&mut self, bracket: u8) {
+    fn put(&mut self, text: &str) {
+        self.text.extend_from_slice(text.as_bytes());
+    }
+
+    fn digits(&mut self, value: u32) {
+        self.put(itoa::Buffer::new().format(value));
+        self.text.push(b',');
+    }
+
+    #[inline(never)]
+    fn open(&mut self, key: &str, bracket: u8) {
+        self.put(key);
         self.text.push(bracket);
     }
 
+    #[inline(never)]
     fn close(&mut self, bracket: u8) {
         self.text.pop_if(|last| *last == b',');
-        self.text.push(bracket);
+        self.text.extend([bracket, b',']);
     }
 
-    /// `key` comes with its quotes and its colon.
+    /// A message that is no field of another.
+    pub(super) fn whole(&mut self, value: &impl Fields) {
+        self.message(0, "", |json| value.write(json));
+        self.text.pop();
+    }
+}
+
+impl Sink for Json {
     #[inline(never)]
-    fn field(&mut self, key: &str, value: &impl Value) {
-        if !value.is_default() {
-            self.text.extend_from_slice(key.as_bytes());
-            value.write(self);
-            self.text.push(b',');
+    fn number(&mut self, _: u32, key: &str, value: u32) {
+        self.put(key);
+        self.digits(value);
+    }
+
+    #[inline(never)]
+    fn flag(&mut self, _: u32, key: &str) {
+        self.put(key);
+        self.put("true,");
+    }
+
+    #[inline(never)]
+    fn choice(&mut self, _: u32, key: &str, value: i32, name: Option<&str>) {
+        match name {
+            Some(name) => [key, "\"", name, "\","].iter().for_each(|part| self.put(part)),
+            None => _ = self.unnamed.get_or_insert(value),
         }
     }
 
-    fn choice<Enum: TryFrom<i32>>(&mut self, key: &str, number: i32, name: fn(&Enum) -> &'static str) {
-        match Enum::try_from(number) {
-            _ if number == 0 => {}
-            Ok(value) => [key, "\"", name(&value), "\","].iter().for_each(|part| self.text.extend(part.bytes())),
-            Err(_) => _ = self.unnamed.get_or_insert(number),
-        }
+    #[inline(never)]
+    fn numbers(&mut self, _: u32, key: &str, values: &[u32]) {
+        self.open(key, b'[');
+        values.iter().for_each(|&value| self.digits(value));
+        self.close(b']');
+    }
+
+    fn message(&mut self, _: u32, key: &str, fields: impl FnOnce(&mut Self)) {
+        self.open(key, b'{');
+        fields(self);
+        self.close(b'}');
+    }
+
+    #[inline(never)]
+    fn messages(&mut self, tag: u32, key: &str, values: &[impl Fields]) {
+        self.open(key, b'[');
+        values.iter().for_each(|value| self.message(tag, "", |json| value.write(json)));
+        self.close(b']');
     }
 }
-
-impl Value for u32 {
-    fn write(&self, json: &mut Json) {
-        json.text.extend_from_slice(itoa::Buffer::new().format(*self).as_bytes());
-    }
-
-    fn is_default(&self) -> bool {
-        *self == 0
-    }
-}
-
-impl Value for bool {
-    fn write(&self, json: &mut Json) {
-        json.text.extend_from_slice(if *self { b"true" } else { b"false" });
-    }
-
-    fn is_default(&self) -> bool {
-        !self
-    }
-}
-
-impl<T: Value> Value for Option<T> {
-    fn write(&self, json: &mut Json) {
-        self.iter().for_each(|value| value.write(json));
-    }
-
-    fn is_default(&self) -> bool {
-        self.is_none()
-    }
-}
-
-impl<T: Value> Value for Vec<T> {
-    fn write(&self, json: &mut Json) {
-        json.open(b'[');
-        for value in self {
-            value.write(json);
-            json.text.push(b',');
-        }
-        json.close(b']');
-    }
-
-    fn is_default(&self) -> bool {
-        self.is_empty()
-    }
-}
-
-include!(concat!(env!("OUT_DIR"), "/json.rs"));

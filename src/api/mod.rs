@@ -1,6 +1,8 @@
 //! The public types. They wrap the crate's own, which stay free to change.
 
+pub(crate) mod binary;
 mod facts;
+mod fields;
 mod fuzzer;
 mod json;
 mod module;

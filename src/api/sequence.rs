@@ -88,10 +88,6 @@ impl Entry for proto::Transformation {
     fn has_kind(&self) -> bool {
         self.transformation.is_some()
     }
-
-    fn encode_kind(&self, bytes: &mut Vec<u8>) {
-        self.transformation.iter().for_each(|kind| kind.encode(bytes));
-    }
 }
 
 #[cfg(test)]

@@ -4,22 +4,21 @@ use prost::Message;
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
-use super::json::{Json, Value};
+use super::binary::Binary;
+use super::fields::{Fields, Sink};
+use super::json::Json;
 use crate::proto::MAX_ENTRIES;
 
 /// The key of a length-delimited field number 1.
 const LIST_KEY: u8 = 0x0A;
 
-pub(crate) trait Entry: Message + Default + Value {
+pub(crate) trait Entry: Message + Default + Fields {
     /// What a message to the user calls one.
     const NOUN: &str;
     /// The name of the list's field.
     const FIELD: &str;
 
     fn has_kind(&self) -> bool;
-
-    /// Appends the entry's one field. `prost` would measure the whole entry once more before it began.
-    fn encode_kind(&self, bytes: &mut Vec<u8>);
 }
 
 /// The list is split here because `prost` would drop a kind that it does not know, and could not say where damage is.
@@ -59,25 +58,14 @@ pub(super) fn decode<E: Entry>(bytes: &[u8]) -> Result<Vec<E>, String> {
 }
 
 pub(super) fn encode<E: Entry>(entries: &[E]) -> Vec<u8> {
-    let mut bytes = Vec::with_capacity(32 * entries.len());
-    entries.iter().for_each(|entry| append(entry, &mut bytes));
-    bytes
+    let mut list = Binary(Vec::with_capacity(32 * entries.len()));
+    entries.iter().for_each(|entry| append(entry, &mut list));
+    list.0
 }
 
 /// Adds an entry to a list in binary.
-pub(crate) fn append(entry: &impl Entry, bytes: &mut Vec<u8>) {
-    // Most lengths take one byte.
-    bytes.extend([LIST_KEY, 0]);
-    let start = bytes.len();
-    entry.encode_kind(bytes);
-    match bytes.len() - start {
-        length @ ..0x80 => bytes[start - 1] = length as u8,
-        length => {
-            let mut delimiter = Vec::new();
-            prost::encode_length_delimiter(length, &mut delimiter).expect("a vector grows as needed");
-            bytes.splice(start - 1..start, delimiter);
-        }
-    }
+pub(crate) fn append<E: Entry>(entry: &E, list: &mut Binary) {
+    list.message(1, E::FIELD, |list| entry.write(list));
 }
 
 pub(super) fn from_json<List: DeserializeOwned, E: Entry>(
@@ -143,7 +131,7 @@ impl JsonList {
             1 => self.json.text.extend(format!("{{\"{}\":[\n", E::FIELD).bytes()),
             _ => self.json.text.extend(b",\n"),
         }
-        entry.write(&mut self.json);
+        self.json.whole(entry);
         if let Some(number) = self.json.unnamed {
             self.failure.get_or_insert_with(|| format!("{} {}: {number} is no value of its enum", E::NOUN, self.count));
         }

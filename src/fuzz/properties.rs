@@ -168,11 +168,14 @@ fn damage(value: &mut serde_json::Value, bound: u32, random: &Random) {
 }
 
 #[test]
-fn our_json_is_what_serde_would_write() {
+fn we_write_what_serde_and_prost_would() {
     for_variants(3, 600, |_, _, variant| {
         let lines: Vec<String> = variant.steps.iter().map(|step| serde_json::to_string(step).unwrap()).collect();
         let expected = format!("{{\"transformation\":[\n{}\n]}}\n", lines.join(",\n"));
-        assert_eq!(crate::Sequence(variant.steps).to_json().unwrap(), expected);
+        let sequence = crate::Sequence(variant.steps);
+        assert_eq!(sequence.to_json().unwrap(), expected);
+        let bytes = sequence.to_bytes();
+        assert_eq!(bytes, prost::Message::encode_to_vec(&proto::TransformationSequence { transformation: sequence.0 }));
     });
 }
 

@@ -6,6 +6,7 @@ use anyhow::{Context, Result, anyhow};
 
 use super::files::{self, Pace};
 use super::interrupt;
+use crate::api::binary::Binary;
 use crate::api::wire::{self, JsonList};
 use crate::fuzz::{Donor, Donors};
 use crate::{Error, Facts, Fuzzer, Module, Sequence, proto};
@@ -95,7 +96,7 @@ impl VariantFiles {
     /// An empty record in the forms that these files need, with room for about this many steps.
     pub(crate) fn record(&self, steps: usize) -> Record {
         let json = self.json.as_ref().map(|_| JsonList::with_capacity(steps));
-        Record { binary: Vec::with_capacity(32 * steps), json, steps: 0 }
+        Record { binary: Binary(Vec::with_capacity(32 * steps)), json, steps: 0 }
     }
 
     pub(crate) fn write(&self, module: &[u8], record: Record) -> Result<()> {
@@ -106,14 +107,14 @@ impl VariantFiles {
         let json = record.json.map(JsonList::finish).transpose().map_err(Error::Sequence)?;
         // From here on a request to stop would leave temporary files behind.
         interrupt::watch()?;
-        let contents = [Some(module), Some(&record.binary), json.as_deref()];
+        let contents = [Some(module), Some(&record.binary.0), json.as_deref()];
         files::replace(&self.paths().zip(contents.into_iter().flatten()).collect::<Vec<_>>(), pace)
     }
 }
 
 /// A sequence that is encoded as its steps come, so that none has to be kept.
 pub(crate) struct Record {
-    binary: Vec<u8>,
+    binary: Binary,
     json: Option<JsonList>,
     steps: usize,
 }

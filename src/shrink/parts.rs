@@ -1,4 +1,4 @@
-//! Finds what a step names, whatever its kind. `build.rs` writes the visitor of each message.
+//! Finds what a step names, whatever its kind. `build/parts.rs` writes the visitor of each message.
 
 use crate::proto;
 
