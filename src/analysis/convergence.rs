@@ -1,26 +1,25 @@
 //! Instructions whose effect depends on which invocations run them together.
 
-use std::sync::LazyLock;
-
-use rspirv::grammar::INSTRUCTION_TABLE;
-use rustc_hash::FxHashSet;
-
 use super::stages::{interpolates, takes_derivatives};
-use crate::ir::grammar::ExtSet;
+use crate::ir::grammar::{self, ExtSet};
 use crate::ir::{Capability, Func, Inst, Module, Op, opcodes};
 
 /// Extensions keep adding to these families, so they are found by name.
-static COLLECTIVE: LazyLock<FxHashSet<u32>> = LazyLock::new(|| {
+fn is_named_as_collective(op: Op) -> bool {
     const WORDS: [&str; 8] =
         ["Group", "Subgroup", "ControlBarrier", "NamedBarrier", "Interlock", "Cooperative", "Mesh", "Footprint"];
-    let entries = INSTRUCTION_TABLE.iter().filter(|entry| WORDS.iter().any(|word| entry.opname.contains(word)));
-    entries.map(|entry| entry.opcode as u32).collect()
-});
+    grammar::lookup(op as u32).is_some_and(|entry| WORDS.iter().any(|word| entry.opname.contains(word)))
+}
 
 /// Whether the opcode is a derivative, implicit-LOD sampling, a subgroup operation, a control barrier, an interlock,
 /// a cooperative operation or a mesh shader's collective call.
 pub(crate) fn is_convergent_op(op: Op) -> bool {
-    takes_derivatives(op) || op >= Op::ControlBarrier && !opcodes::is_pure(op) && COLLECTIVE.contains(&(op as u32))
+    match op {
+        _ if takes_derivatives(op) => true,
+        Op::ControlBarrier => true,
+        _ if op < Op::GroupAsyncCopy || opcodes::is_pure(op) => false,
+        _ => (Op::GroupNonUniformElect..=Op::GroupNonUniformQuadSwap).contains(&op) || is_named_as_collective(op),
+    }
 }
 
 fn is_convergent_itself(m: &Module, inst: Inst) -> bool {
@@ -49,6 +48,14 @@ pub(crate) fn has_convergent_code(m: &Module, func: Func) -> bool {
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn every_executable_instruction_with_a_collective_name_is_convergent() {
+        for op in rspirv::grammar::INSTRUCTION_TABLE.iter().map(|entry| entry.opcode) {
+            let expected = takes_derivatives(op) || !op.is_annotation() && is_named_as_collective(op);
+            assert_eq!(is_convergent_op(op), expected, "{op:?}");
+        }
+    }
+
     use super::*;
     use crate::testing::Case;
 

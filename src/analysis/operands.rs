@@ -44,7 +44,7 @@ pub(crate) fn vulkan_may_replace_operand(m: &Module, inst: Inst, index: usize, w
 pub(crate) fn is_pinned_operand(m: &Module, inst: Inst, index: usize) -> bool {
     let id = m.operand(inst, index);
     if m.is_opaque(inst)
-        || m.classes(inst).nth(index) != Some(Word::Id)
+        || m.classes(inst).get(index) != Some(&Word::Id)
         || matches!(m.value_type(id), Type::Absent | Type::Void)
     {
         return true;

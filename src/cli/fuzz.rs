@@ -222,7 +222,9 @@ impl Run<'_> {
             Ok(steps)
         };
         let threads = self.job.jobs.map_or(0, NonZeroUsize::get).min(count as usize);
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().context("cannot start threads")?;
+        // The allocator takes no locks in a process that has one thread.
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread();
+        let pool = pool.build().context("cannot start threads")?;
         // Bridged, so that seeds are taken in order and an interrupted batch has no gaps.
         let steps = pool.install(|| batch.seeds.clone().par_bridge().map(make).try_reduce(|| 0, |a, b| Ok(a + b)))?;
         progress.finish_and_clear();

@@ -9,7 +9,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use super::Facts;
-use super::classes::{Classes, Node};
+use super::classes::{Classes, Node, Number};
 use crate::ir::{Id, Module};
 
 #[derive(Clone, Debug, Default)]
@@ -26,7 +26,7 @@ pub(super) struct Closure {
 #[derive(PartialEq, Eq, Hash)]
 struct Signature {
     ty: Id,
-    elements: SmallVec<[u32; 4]>,
+    elements: SmallVec<[Number; 4]>,
 }
 
 impl Classes {

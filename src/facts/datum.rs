@@ -14,7 +14,9 @@ pub(crate) struct Datum {
 
 impl Datum {
     pub(crate) fn new(object: Id, path: &[u32]) -> Datum {
-        Datum { object, path: SmallVec::from_slice(path) }
+        let mut datum = Datum::from(object);
+        path.iter().for_each(|&index| datum.path.push(index));
+        datum
     }
 
     pub(crate) fn element(&self, index: u32) -> Datum {

@@ -63,14 +63,14 @@ impl Classes {
     /// What `operand` is the result of. Nothing is found through a node that no longer leads its class.
     fn sources(&self, operand: Node) -> Vec<Equation> {
         let class = self.class(operand);
-        if class.leader == operand { class.equations.clone() } else { Vec::new() }
+        if class.leader == operand { class.equations().to_vec() } else { Vec::new() }
     }
 
     fn derive(&mut self, m: &Module, result: Node, equation: Equation) {
-        if self.class(result).equations.contains(&equation) {
+        if self.class(result).equations().contains(&equation) {
             return;
         }
-        self.class_mut(result).equations.push(equation);
+        self.relations_mut(result).equations.push(equation);
         let Equation { op, left, right } = equation;
         match op {
             Op::IAdd => {
@@ -86,7 +86,7 @@ impl Classes {
             Op::Bitcast if self.are_equal(result, left) => {}
             Op::Bitcast => self.equate(m, result, left),
             _ => {
-                self.class_mut(left).conversions.push((op, result));
+                self.relations_mut(left).conversions.push((op, result));
                 for (a, b) in self.equal_conversions(m, left) {
                     self.equate(m, a, b);
                 }

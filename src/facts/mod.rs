@@ -76,6 +76,13 @@ pub(crate) struct Facts {
 }
 
 impl Facts {
+    /// A copy that is ready for about this many steps.
+    pub(crate) fn with_room(&self, steps: usize) -> Facts {
+        let mut copy = self.clone();
+        copy.classes.reserve(2 * steps);
+        copy
+    }
+
     /// Adds a fact from outside, if it can hold for `m`.
     pub(crate) fn add(&mut self, m: &Module, fact: &proto::Fact) -> Result<(), Refused> {
         match fact.fact.as_ref().ok_or(Refused::Incomplete)? {

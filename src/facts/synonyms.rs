@@ -1,8 +1,8 @@
 //! Data that are known to have the same bits.
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
-use super::classes::{Classes, Node};
+use super::classes::{Classes, Node, Number};
 use super::datum::are_comparable;
 use super::{Datum, Facts, Refused};
 use crate::ir::{Holds, Id, Module, Op, Type};
@@ -23,7 +23,7 @@ const ELEMENTS_PER_INSTRUCTION: usize = 16;
 pub(crate) struct Synonyms<'a> {
     classes: &'a Classes,
     members: &'a [Node],
-    number: Option<u32>,
+    number: Option<Number>,
 }
 
 impl<'a> Synonyms<'a> {
@@ -91,7 +91,7 @@ impl Facts {
 
     /// Whether an equation converts the integer `id`, or a synonym of it, to a float.
     pub(crate) fn is_converted(&self, id: Id) -> bool {
-        self.classes.find(&id.into()).is_some_and(|node| !self.classes.class(node).conversions.is_empty())
+        self.classes.find(&id.into()).is_some_and(|node| !self.classes.class(node).conversions().is_empty())
     }
 
     pub(super) fn screen_datum(&self, m: &Module, datum: &Datum) -> Result<Id, Refused> {
@@ -134,7 +134,7 @@ impl Classes {
 
     /// Unites two nodes, then their elements and the floats converted from them.
     pub(super) fn equate(&mut self, m: &Module, a: Node, b: Node) {
-        let mut pending: Pairs = smallvec![(a, b)];
+        let mut pending = Pairs::from_buf_and_len([(a, b); _], 1);
         for _ in 0..MAX_DERIVED {
             let Some((a, b)) = pending.pop() else { return };
             let Some(ty) = self.datum(a).ty(m) else { continue };
@@ -147,7 +147,9 @@ impl Classes {
             for index in (0..count.min(LEADING_ELEMENTS)).chain(last).rev() {
                 pending.push((self.element(a, index), self.element(b, index)));
             }
-            pending.extend(self.equal_conversions(m, a));
+            if !self.class(a).conversions().is_empty() {
+                pending.extend(self.equal_conversions(m, a));
+            }
         }
     }
 
@@ -155,12 +157,12 @@ impl Classes {
     pub(super) fn equal_conversions(&mut self, m: &Module, integer: Node) -> Pairs {
         let mut pairs = Pairs::new();
         let is_integer = |ty| matches!(m.ty(m.lanes(ty).0), Type::Int { .. });
-        if self.class(integer).conversions.len() < 2 || !self.datum(integer).ty(m).is_some_and(is_integer) {
+        if self.class(integer).conversions().len() < 2 || !self.datum(integer).ty(m).is_some_and(is_integer) {
             return pairs;
         }
         // One result of each opcode and type stays, to stand for the others.
         let mut kept: Vec<(Op, Node)> = Vec::new();
-        for (op, result) in std::mem::take(&mut self.class_mut(integer).conversions) {
+        for (op, result) in std::mem::take(&mut self.relations_mut(integer).conversions) {
             let mut members = std::iter::once(&result).chain(&self.class(result).members);
             let Some((result, ty)) = members.find_map(|&node| Some((node, self.datum(node).ty(m)?))) else { continue };
             let matches = |node| self.datum(node).ty(m).is_some_and(|other| are_comparable(m, ty, other));
@@ -169,7 +171,7 @@ impl Classes {
                 None => kept.push((op, result)),
             }
         }
-        self.class_mut(integer).conversions = kept;
+        self.relations_mut(integer).conversions = kept;
         pairs
     }
 }

@@ -37,24 +37,24 @@ impl Module {
 
     /// False once the block has been removed.
     pub(crate) fn contains_block(&self, block: Block) -> bool {
-        self.block_layout.list_of(block.0).is_some()
+        self.blocks.list_of(block.0).is_some()
     }
 
     pub(crate) fn block_func(&self, block: Block) -> Func {
-        self.block_layout.owner_of(block.0).expect("a block in use is in a function")
+        self.blocks.owner_of(block.0).expect("a block in use is in a function")
     }
 
     pub(crate) fn next_block(&self, block: Block) -> Option<Block> {
-        self.block_layout.next(block.0).map(Block)
+        self.blocks.next(block.0).map(Block)
     }
 
     pub(crate) fn prev_block(&self, block: Block) -> Option<Block> {
-        self.block_layout.prev(block.0).map(Block)
+        self.blocks.prev(block.0).map(Block)
     }
 
     /// Sorts the blocks of one function into layout order.
     pub(crate) fn block_order(&self, block: Block) -> u64 {
-        self.block_layout.key(block.0)
+        self.blocks.key(block.0)
     }
 
     /// The instructions after the label, terminator included.
@@ -68,7 +68,7 @@ impl Module {
     }
 
     fn last_inst(&self, block: Block) -> Option<Inst> {
-        self.inst_layout.last(self.blocks[block.index()].body).map(Inst)
+        self.insts.last(self.blocks[block.index()].body).map(Inst)
     }
 
     pub(crate) fn terminator(&self, block: Block) -> Inst {
@@ -140,10 +140,7 @@ impl Module {
             Some((Op::Branch, target)) => (target, 1),
             Some((Op::BranchConditional, words)) => (&words[1..3], 1),
             // The default, and then a literal and a label for each case.
-            Some((Op::Switch, [_, targets @ ..])) => {
-                let classes = self.classes(self.terminator(block)).skip(2);
-                (targets, 1 + classes.take_while(|&class| class != Word::Id).count())
-            }
+            Some((Op::Switch, [_, targets @ ..])) => (targets, 1 + self.case_width(block)),
             _ => (&[][..], 1),
         };
         std::iter::from_fn(move || {
@@ -155,6 +152,12 @@ impl Module {
                 }
             }
         })
+    }
+
+    /// The number of words in each literal of the switch that ends `block`.
+    #[cold]
+    fn case_width(&self, block: Block) -> usize {
+        self.classes(self.terminator(block)).iter().skip(2).take_while(|&&class| class != Word::Id).count()
     }
 
     pub(crate) fn has_edge(&self, from: Block, to: Block) -> bool {

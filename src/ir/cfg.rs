@@ -6,7 +6,7 @@
 //! spaced widely, so the region's blocks can be renumbered around the rest's. Whenever one of these conditions fails,
 //! a larger region is taken, and at last the whole function.
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::blocks::Blocks;
 use super::constructs::Nesting;
@@ -22,23 +22,57 @@ pub(super) struct Flow {
     pub interval: std::ops::Range<u128>,
     pub idom: Option<Block>,
     pub nesting: Nesting,
-    /// The successors, merge block and continue target as they were when this was computed.
-    successors: SmallVec<[Block; 2]>,
-    pub declared: [Option<Block>; 2],
-    pub is_switch: bool,
+    /// As they were when this was computed.
+    pub edges: Edges,
     /// One more than its number within the region that is being computed, and otherwise 0.
     mark: u32,
 }
 
-/// Most regions have only a few blocks.
-type Short<T> = SmallVec<[T; 32]>;
-
-/// A region's blocks in reverse postorder, the root first.
-struct Region {
-    blocks: Short<Block>,
-    rest: Option<Block>,
+#[derive(Clone, Debug, Default)]
+pub(super) struct Edges {
+    successors: Blocks,
+    pub role: Role,
 }
 
+/// What a block declares as a header.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Role {
+    pub merge: Option<Block>,
+    pub continue_target: Option<Block>,
+    pub is_switch: bool,
+}
+
+/// The region that is being computed. A module keeps one between edits, empty, for the sake of its buffers.
+#[derive(Clone, Default)]
+pub(super) struct Region {
+    /// In reverse postorder, the root first.
+    members: Vec<Member>,
+    rest: Option<Block>,
+    /// A path of blocks, each with the number of its edges that a search has followed.
+    path: Vec<(Block, u32)>,
+}
+
+#[derive(Clone, Copy)]
+struct Member {
+    block: Block,
+    /// The number of its immediate dominator.
+    parent: u32,
+    /// A walk of the dominator tree enters it at tick `enter`, and leaves it `2 * size - 1` ticks later.
+    size: u32,
+    enter: u32,
+    /// The tick at which that walk enters its next child.
+    cursor: u32,
+}
+
+impl Region {
+    fn blocks(&self) -> impl Iterator<Item = Block> {
+        self.members.iter().map(|member| member.block)
+    }
+}
+
+type Short = SmallVec<[Block; 16]>;
+
+/// A mark, or a parent, that has no number yet.
 const PENDING: u32 = u32::MAX;
 
 impl Module {
@@ -55,54 +89,62 @@ impl Module {
         *self.flow_mut(block) = Flow::default();
     }
 
-    fn snapshot(&mut self, block: Block) {
-        let mut successors = SmallVec::new();
+    fn read_edges(&self, block: Block) -> Edges {
+        let mut successors = Blocks::new();
         self.successors(block).for_each(|successor| successors.push(successor));
-        let (declared, is_switch) = self.header_role(block);
-        let flow = self.flow_mut(block);
-        (flow.successors, flow.declared, flow.is_switch) = (successors, declared, is_switch);
+        Edges { successors, role: self.header_role(block) }
     }
 
-    /// The merge block and continue target that `block` declares, and whether it heads a switch.
-    pub(super) fn header_role(&self, block: Block) -> ([Option<Block>; 2], bool) {
-        let Some(merge) = self.merge_inst(block) else { return ([None; 2], false) };
+    pub(super) fn header_role(&self, block: Block) -> Role {
+        let Some(merge) = self.merge_inst(block) else { return Role::default() };
         let target = |index| self.block(self.operand(merge, index));
         let continue_target = if self.op(merge) == Op::LoopMerge { target(1) } else { None };
-        ([target(0), continue_target], self.op(self.terminator(block)) == Op::Switch)
+        Role { merge: target(0), continue_target, is_switch: self.op(self.terminator(block)) == Op::Switch }
     }
 
-    /// Whether `block` has the edges and the role that it had, as after a change to a control mask or a weight.
-    fn keeps_flow(&self, block: Block) -> bool {
-        let (flow, now) = (self.flow(block), || self.successors(block));
-        self.is_reachable(block)
-            && self.contains_block(block)
-            && (now().eq(flow.successors.iter().copied()) || now().eq(flow.successors.iter().rev().copied()))
-            && self.header_role(block) == (flow.declared, flow.is_switch)
+    /// Whether `block` had these edges already, as after a change to a control mask or a weight.
+    fn keeps_flow(&self, block: Block, now: &Option<Edges>) -> bool {
+        let before = &self.flow(block).edges;
+        now.as_ref().is_some_and(|now| {
+            let (old, new) = (before.successors.iter(), now.successors.iter());
+            self.is_reachable(block) && now.role == before.role && (old.clone().eq(new.clone()) || old.rev().eq(new))
+        })
+    }
+
+    fn with_region<T>(&mut self, work: impl FnOnce(&mut Module, &mut Region) -> T) -> T {
+        let mut region = std::mem::take(&mut self.region);
+        let outcome = work(self, &mut region);
+        self.unmark(&mut region);
+        self.region = region;
+        outcome
     }
 
     pub(super) fn rebuild_flow(&mut self, func: Func) {
         let mut at = self.entry_block(func);
         while let Some(block) = at {
-            self.clear_flow(block);
-            self.snapshot(block);
+            *self.flow_mut(block) = Flow { edges: self.read_edges(block), ..Flow::default() };
             at = self.next_block(block);
         }
         let Some(entry) = self.entry_block(func) else { return };
         let start = u128::from(func.0) << SPAN_BITS;
         self.flow_mut(entry).interval = start + 1..start + (1 << SPAN_BITS);
-        let region = self.explore(entry, None, |module, block| module.block_func(block) == func);
-        self.solve(&region);
-        self.unmark(&region.blocks);
+        self.with_region(|module, region| {
+            module.explore(region, entry, None, |module, block| module.block_func(block) == func);
+            module.solve(region)
+        });
         self.funcs[func.index()].unreachable = self.blocks(func).filter(|&block| !self.is_reachable(block)).collect();
     }
 
     /// Updates the analyses of `func`. `changed` holds every block that was added to it, was removed, or has a new
     /// terminator or merge instruction.
     pub(super) fn repair_flow(&mut self, func: Func, changed: &[Block]) {
-        if changed.iter().all(|&block| self.keeps_flow(block)) {
+        // `None` for a block that was removed.
+        let mut edges = SmallVec::<[Option<Edges>; 8]>::with_capacity(changed.len());
+        changed.iter().for_each(|&block| edges.push(self.contains_block(block).then(|| self.read_edges(block))));
+        if changed.iter().zip(&edges).all(|(&block, now)| self.keeps_flow(block, now)) {
             return;
         }
-        if self.repair_region(func, changed).is_none() {
+        if self.with_region(|module, region| module.repair_region(region, func, changed, &mut edges)).is_none() {
             self.rebuild_flow(func);
         }
         for &block in changed {
@@ -114,196 +156,204 @@ impl Module {
         }
     }
 
-    fn repair_region(&mut self, func: Func, changed: &[Block]) -> Option<()> {
+    fn repair_region(
+        &mut self,
+        region: &mut Region,
+        func: Func,
+        changed: &[Block],
+        edges: &mut [Option<Edges>],
+    ) -> Option<()> {
         let entry = self.entry_block(func)?;
         if !self.is_reachable(entry) || self.idom(entry).is_some() {
             return None;
         }
-        let anchors = self.anchors(changed)?;
+        let mut old_targets = Short::new();
+        for &block in changed.iter().filter(|&&block| self.is_reachable(block)) {
+            self.flow(block).edges.successors.iter().for_each(|&target| old_targets.push(target));
+        }
+        let anchors = self.anchors(changed, edges, &old_targets)?;
         let mut root = *anchors.first()?;
         for &anchor in &anchors {
-            root = self.common_dominator(root, anchor)?;
+            root = if self.dominates(root, anchor) { root } else { self.common_dominator(root, anchor)? };
         }
         if !self.contains_block(root) {
             return None;
         }
-        let rest = self.choose_rest(root, &anchors);
-        let was_reachable = changed.iter().filter(|&&block| self.is_reachable(block));
-        let old_targets: Blocks =
-            was_reachable.flat_map(|&block| self.flow(block).successors.iter().copied()).collect();
-        for &block in changed {
-            if self.contains_block(block) {
-                self.snapshot(block);
+        let rest = self.choose_rest(region, root, &anchors);
+        for (&block, now) in changed.iter().zip(edges) {
+            if let Some(now) = now.take() {
+                self.flow_mut(block).edges = now;
             }
         }
         let bounds = self.flow(root).interval.clone();
         let is_within =
             |module: &Module, block| !module.is_reachable(block) || bounds.contains(&module.flow(block).interval.start);
-        let mut region = self.explore(root, rest, is_within);
-        if self.is_entered_from_rest(&region) {
-            self.unmark(&region.blocks);
-            region = self.explore(root, None, is_within);
+        self.explore(region, root, rest, is_within);
+        if self.is_entered_from_rest(region) {
+            self.unmark(region);
+            self.explore(region, root, None, is_within);
         }
         // A block that was unreachable brings edges that `anchors` has not seen.
-        let none_revived = region.blocks.iter().all(|block| self.is_reachable(*block) || changed.contains(block));
+        let none_revived = region.blocks().all(|block| self.is_reachable(block) || changed.contains(&block));
         // While all that the changed blocks led to is reached, so is every other block. An edge from a block that turns
         // out to be unreachable does not make up for a lost one.
         let is_inner = |block| self.flow(block).mark != 0 && Some(block) != region.rest;
         let exits_kept = old_targets.iter().all(|&target| {
             self.flow(target).mark != 0 || !self.contains_block(target) || self.incoming(target).any(is_inner)
         });
-        let solved = none_revived && exits_kept && self.solve(&region);
-        self.unmark(&region.blocks);
-        solved.then_some(())
+        (none_revived && exits_kept && self.solve(region)).then_some(())
     }
 
     /// The reachable blocks that the region must contain: those that changed, and the dominator of each block that
     /// gains or loses an edge or a role by it.
-    fn anchors(&self, changed: &[Block]) -> Option<SmallVec<[Block; 8]>> {
-        let (mut anchors, mut before, mut after) = (SmallVec::new(), Blocks::new(), Blocks::new());
-        let mut targets: SmallVec<[Block; 8]> = SmallVec::new();
-        for &block in changed {
-            let flow = self.flow(block);
-            if self.is_reachable(block) {
-                anchors.push(if self.contains_block(block) { block } else { flow.idom? });
-                anchors.extend((!self.contains_block(block)).then_some(block));
-                before.extend_from_slice(&flow.successors);
+    fn anchors(&self, changed: &[Block], edges: &[Option<Edges>], old_targets: &[Block]) -> Option<Short> {
+        let (mut anchors, mut new_targets) = (Short::new(), Short::new());
+        for (&block, now) in changed.iter().zip(edges).filter(|&(&block, _)| self.is_reachable(block)) {
+            if now.is_none() {
+                anchors.push(self.idom(block)?);
             }
-            targets.extend(flow.declared.into_iter().flatten());
-            if self.contains_block(block) {
-                after.extend(self.successors(block));
-                targets.extend(self.merge_block(block).into_iter().chain(self.continue_target(block)));
-            }
+            anchors.push(block);
         }
-        targets.extend(after.iter().filter(|target| !before.contains(target)).copied());
-        targets.extend(before.iter().filter(|target| !after.contains(target)).copied());
-        anchors.extend(targets.into_iter().filter_map(|target| self.idom(target)));
+        let mut anchor_above = |target: Option<Block>| {
+            if let Some(idom) = target.and_then(|target| self.idom(target)) {
+                anchors.push(idom);
+            }
+        };
+        for (&block, now) in changed.iter().zip(edges) {
+            for Edges { role, .. } in std::iter::once(&self.flow(block).edges).chain(now) {
+                anchor_above(role.merge);
+                anchor_above(role.continue_target);
+            }
+            now.iter().flat_map(|now| &now.successors).for_each(|&target| new_targets.push(target));
+        }
+        for (these, others) in [(&new_targets[..], old_targets), (old_targets, &new_targets[..])] {
+            these.iter().filter(|target| !others.contains(target)).for_each(|&target| anchor_above(Some(target)));
+        }
         Some(anchors)
     }
 
     /// The widest subtree that hangs off the paths from `root` to the anchors.
-    fn choose_rest(&mut self, root: Block, anchors: &[Block]) -> Option<Block> {
-        let mut path: Short<Block> = smallvec![root];
-        self.flow_mut(root).mark = PENDING;
-        for &anchor in anchors {
-            let mut at = Some(anchor);
+    fn choose_rest(&mut self, Region { path, .. }: &mut Region, root: Block, anchors: &[Block]) -> Option<Block> {
+        for &start in std::iter::once(&root).chain(anchors) {
+            let mut at = Some(start);
             while let Some(block) = at.filter(|&block| self.flow(block).mark == 0) {
                 self.flow_mut(block).mark = PENDING;
-                path.push(block);
-                at = self.idom(block);
+                path.push((block, 0));
+                at = self.idom(block).filter(|_| block != root);
             }
         }
-        let neighbours = path.iter().flat_map(|&block| {
-            let flow = self.flow(block);
-            flow.successors.iter().copied().chain(flow.declared[0])
-        });
-        let rest = neighbours
-            .filter(|&block| self.flow(block).mark == 0 && self.dominates(root, block))
-            .max_by_key(|&block| self.flow(block).interval.end - self.flow(block).interval.start);
-        self.unmark(&path);
+        let (mut rest, mut widest) = (None, 0);
+        for &(block, _) in path.iter() {
+            let edges = &self.flow(block).edges;
+            edges.successors.iter().chain(&edges.role.merge).for_each(|&neighbour| {
+                let Flow { interval, mark, .. } = self.flow(neighbour);
+                if *mark == 0 && self.dominates(root, neighbour) && interval.end - interval.start >= widest {
+                    (rest, widest) = (Some(neighbour), interval.end - interval.start);
+                }
+            });
+        }
+        path.drain(..).for_each(|(block, _)| self.flow_mut(block).mark = 0);
         rest
     }
 
     /// Whether the rest branches back to a block of the region other than its root.
     fn is_entered_from_rest(&self, region: &Region) -> bool {
         region.rest.is_some_and(|rest| {
-            let mut inner = region.blocks[1..].iter().filter(|&&block| block != rest && self.is_reachable(block));
-            inner.any(|&block| self.incoming(block).any(|from| self.dominates(rest, from)))
+            let mut inner = region.blocks().skip(1).filter(|&block| block != rest && self.is_reachable(block));
+            inner.any(|block| self.incoming(block).any(|from| self.dominates(rest, from)))
         })
     }
 
     /// Marks and lists what can be reached from `root` along the cached edges, within `inside` and not past `rest`.
-    fn explore(&mut self, root: Block, rest: Option<Block>, inside: impl Fn(&Module, Block) -> bool) -> Region {
-        let mut blocks = Short::new();
-        let mut stack: SmallVec<[(Block, usize); 16]> = SmallVec::from_elem((root, 0), 1);
+    fn explore(
+        &mut self,
+        region: &mut Region,
+        root: Block,
+        rest: Option<Block>,
+        inside: impl Fn(&Module, Block) -> bool,
+    ) {
+        region.rest = rest;
+        region.path.push((root, 0));
         self.flow_mut(root).mark = PENDING;
-        while let Some((block, next)) = stack.last_mut() {
-            let successor = self.flow(*block).successors.get(*next).copied().filter(|_| Some(*block) != rest);
-            *next += 1;
-            match successor {
-                Some(successor) if self.flow(successor).mark == 0 && inside(self, successor) => {
-                    self.flow_mut(successor).mark = PENDING;
-                    stack.push((successor, 0));
-                }
-                Some(_) => {}
-                None => {
-                    blocks.push(*block);
-                    stack.pop();
-                }
+        while let Some(&mut (block, ref mut followed)) = region.path.last_mut() {
+            let successors = if Some(block) == rest { &[] } else { &self.flow(block).edges.successors[..] };
+            let mut left = successors[*followed as usize..].iter().inspect(|_| *followed += 1);
+            if let Some(&next) = left.find(|&&next| self.flow(next).mark == 0 && inside(self, next)) {
+                self.flow_mut(next).mark = PENDING;
+                region.path.push((next, 0));
+            } else {
+                region.members.push(Member { block, parent: PENDING, size: 1, enter: 0, cursor: 1 });
+                region.path.pop();
             }
         }
-        blocks.reverse();
-        for (number, &block) in blocks.iter().enumerate() {
-            self.flow_mut(block).mark = number as u32 + 1;
-        }
-        Region { blocks, rest }
-    }
-
-    fn unmark(&mut self, blocks: &[Block]) {
-        for &block in blocks {
-            self.flow_mut(block).mark = 0;
+        region.members.reverse();
+        for (block, mark) in region.blocks().zip(1..) {
+            self.flow_mut(block).mark = mark;
         }
     }
 
-    fn number(&self, block: Block) -> Option<usize> {
-        (self.flow(block).mark as usize).checked_sub(1)
+    /// Empties the region.
+    fn unmark(&mut self, region: &mut Region) {
+        region.members.drain(..).for_each(|member| self.flow_mut(member.block).mark = 0);
+    }
+
+    fn number(&self, block: Block) -> Option<u32> {
+        self.flow(block).mark.checked_sub(1)
     }
 
     /// Computes the marked region below its root. Fails, leaving it half done, if the rest would have to change.
-    fn solve(&mut self, region: &Region) -> bool {
-        let parents = self.dominator_parents(region);
-        for (&block, &parent) in region.blocks.iter().zip(&parents).skip(1) {
-            self.flow_mut(block).idom = Some(region.blocks[parent]);
-            let nesting = self.derive_nesting(block, region.blocks[parent]);
-            if Some(block) == region.rest && nesting != self.flow(block).nesting {
+    fn solve(&mut self, Region { members, rest, .. }: &mut Region) -> bool {
+        self.find_parents(members, *rest);
+        for &Member { block, parent, .. } in &members[1..] {
+            let idom = members[parent as usize].block;
+            let nesting = self.derive_nesting(block, idom);
+            let flow = self.flow_mut(block);
+            if Some(block) == *rest && nesting != flow.nesting {
                 return false;
             }
-            self.flow_mut(block).nesting = nesting;
+            (flow.idom, flow.nesting) = (Some(idom), nesting);
         }
-        self.number_intervals(region, &parents)
+        self.number_intervals(members, *rest)
     }
 
-    /// The number of each block's immediate dominator, by Cooper, Harvey and Kennedy's iteration.
-    fn dominator_parents(&self, region: &Region) -> Short<usize> {
-        const UNSET: usize = usize::MAX;
-        let mut found = Short::from_elem(UNSET, region.blocks.len());
-        let parents = &mut found[..];
-        parents[0] = 0;
+    /// Finds each block's immediate dominator, by Cooper, Harvey and Kennedy's iteration.
+    fn find_parents(&self, members: &mut [Member], rest: Option<Block>) {
+        members[0].parent = 0;
         let mut changed = true;
         while std::mem::take(&mut changed) {
-            for (from, &block) in region.blocks.iter().enumerate().filter(|(_, block)| Some(**block) != region.rest) {
-                for to in self.flow(block).successors.iter().filter_map(|&successor| self.number(successor)) {
-                    let (mut a, mut b) = (from, if parents[to] == UNSET { from } else { parents[to] });
+            for from in 0..members.len() as u32 {
+                let block = members[from as usize].block;
+                let successors = if Some(block) == rest { &[] } else { &self.flow(block).edges.successors[..] };
+                for to in successors.iter().filter_map(|&successor| self.number(successor)) {
+                    let before = members[to as usize].parent;
+                    let (mut a, mut b) = (from, if before == PENDING { from } else { before });
                     while a != b {
-                        if a > b { a = parents[a] } else { b = parents[b] }
+                        (a, b) = (members[a.max(b) as usize].parent, a.min(b));
                     }
                     // Only an edge against the order can invalidate what has been visited.
-                    changed |= to <= from && parents[to] != a;
-                    parents[to] = a;
+                    changed |= to <= from && before != a;
+                    members[to as usize].parent = a;
                 }
             }
         }
-        found
     }
 
     /// Spreads the ends of the region's intervals evenly between those of its root, around those of its rest.
-    fn number_intervals(&mut self, region: &Region, parents: &[usize]) -> bool {
-        let count = region.blocks.len();
-        let sizes = &mut Short::from_elem(1_u32, count)[..];
-        for number in (1..count).rev() {
-            sizes[parents[number]] += sizes[number];
+    fn number_intervals(&mut self, members: &mut [Member], rest: Option<Block>) -> bool {
+        for number in (1..members.len()).rev() {
+            let Member { parent, size, .. } = members[number];
+            members[parent as usize].size += size;
         }
-        // A walk of the tree enters block N at tick `enter[N]`, and leaves it `2 * sizes[N] - 1` ticks later.
-        let (enter, cursor) = (&mut Short::from_elem(0_u32, count)[..], &mut Short::from_elem(1_u32, count)[..]);
-        for number in 1..count {
-            enter[number] = cursor[parents[number]];
-            cursor[parents[number]] += 2 * sizes[number];
-            cursor[number] = enter[number] + 1;
+        for number in 1..members.len() {
+            let Member { parent, size, .. } = members[number];
+            let enter = members[parent as usize].cursor;
+            members[parent as usize].cursor += 2 * size;
+            (members[number].enter, members[number].cursor) = (enter, enter + 1);
         }
-        let last = 2 * count as u32 - 1;
-        let outer = self.flow(region.blocks[0]).interval.clone();
-        let (pivot, inner) = match region.rest.and_then(|rest| self.number(rest)) {
-            Some(number) => (enter[number], self.flow(region.blocks[number]).interval.clone()),
+        let last = 2 * members.len() as u32 - 1;
+        let outer = self.flow(members[0].block).interval.clone();
+        let (pivot, inner) = match rest.and_then(|rest| self.number(rest)).map(|number| members[number as usize]) {
+            Some(rest) => (rest.enter, self.flow(rest.block).interval.clone()),
             None => (last, outer.end..outer.end),
         };
         let early = (inner.start - outer.start) / u128::from(pivot);
@@ -316,8 +366,8 @@ impl Module {
             None => outer.start + early * u128::from(tick),
             Some(after) => inner.end + late * u128::from(after),
         };
-        for (number, &block) in region.blocks.iter().enumerate().skip(1) {
-            self.flow_mut(block).interval = at(enter[number])..at(enter[number] + 2 * sizes[number] - 1);
+        for &Member { block, enter, size, .. } in &members[1..] {
+            self.flow_mut(block).interval = at(enter)..at(enter + 2 * size - 1);
         }
         true
     }

@@ -1,5 +1,6 @@
 //! The structured constructs around a block.
 
+use super::cfg::Role;
 use super::{Block, HandleSet, Module, limits, opcodes};
 
 /// The constructs that contain a block. A header is not inside its own construct, nor is a merge block.
@@ -70,7 +71,7 @@ impl Module {
     pub(super) fn derive_nesting(&self, block: Block, before: Block) -> Nesting {
         let (source, step) = self.nesting_source(block).unwrap_or((before, Step::Enter));
         let flow = self.flow(source);
-        step.take(flow.nesting, source, (flow.declared, flow.is_switch))
+        step.take(flow.nesting, source, flow.edges.role)
     }
 
     fn nesting_source(&self, block: Block) -> Option<(Block, Step)> {
@@ -119,18 +120,18 @@ enum Step {
 }
 
 impl Step {
-    /// The nesting one step on from `source`, whose own nesting is `outer` and which has this [`Module::header_role`].
-    fn take(self, outer: Nesting, source: Block, role: ([Option<Block>; 2], bool)) -> Nesting {
+    /// The nesting one step on from `source`, whose own nesting is `outer`.
+    fn take(self, outer: Nesting, source: Block, role: Role) -> Nesting {
         let construct = Some(source);
         match role {
             _ if self == Step::Merge => outer,
-            ([None, _], _) => outer,
-            ([_, Some(continue_target)], _) => {
+            Role { merge: None, .. } => outer,
+            Role { continue_target: Some(continue_target), .. } => {
                 let in_continue = self == Step::Continue || continue_target == source;
                 Nesting { construct, in_loop: construct, in_switch: None, in_continue }
             }
-            (_, true) => Nesting { construct, in_switch: construct, ..outer },
-            (_, false) => Nesting { construct, ..outer },
+            Role { is_switch: true, .. } => Nesting { construct, in_switch: construct, ..outer },
+            _ => Nesting { construct, ..outer },
         }
     }
 }

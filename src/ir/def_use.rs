@@ -6,10 +6,9 @@ use super::{Id, Inst, Module, Op};
 /// Ends a list.
 const END: u32 = u32::MAX;
 
-/// What is known about one word of the pool.
+/// Whose word of the pool it is, and its neighbours among the uses of the id that it names.
 #[derive(Clone, Copy)]
 pub(super) struct Slot {
-    pub class: Word,
     /// 0 for the result type, and one more than its index for an operand.
     offset: u16,
     inst: Inst,
@@ -18,8 +17,8 @@ pub(super) struct Slot {
 }
 
 impl Slot {
-    pub(super) fn new(inst: Inst, offset: usize, class: Word) -> Slot {
-        Slot { class, offset: offset as u16, inst, prev: END, next: END }
+    pub(super) fn new(inst: Inst, offset: usize) -> Slot {
+        Slot { offset: offset as u16, inst, prev: END, next: END }
     }
 }
 
@@ -81,7 +80,7 @@ impl Module {
     }
 
     fn named_at(&self, slot: usize) -> Option<Id> {
-        named(self.words[slot], self.slots[slot].class)
+        named(self.words[slot], self.classes[slot])
     }
 
     /// Which of an id's lists holds the words of `inst`.
@@ -89,23 +88,23 @@ impl Module {
         usize::from(is_note(self.op(inst)))
     }
 
-    /// Adds and links the slots for the words of `inst`, which are the last of the pool.
-    pub(super) fn append_slots(&mut self, inst: Inst, classes: &[Word]) {
-        let (list, start) = (self.list_for(inst), self.slots.len());
-        let Module { words, slots, ids, .. } = self;
-        slots.reserve(classes.len() + 1);
+    /// Adds the words of `inst` to the end of the pool, and links them.
+    pub(super) fn append_uses(&mut self, inst: Inst, ty: Id, operands: &[u32], classes: &[Word]) {
+        let list = self.list_for(inst);
         let mut append = |offset: usize, word: u32, class: Word| {
-            let (mut slot, at) = (Slot::new(inst, offset, class), (start + offset) as u32);
+            let (mut slot, at) = (Slot::new(inst, offset), self.slots.len() as u32);
             if let Some(id) = named(word, class) {
-                slot.next = std::mem::replace(&mut ids.get_mut(id).uses.heads[list], at);
-                if let Some(next) = slots.get_mut(slot.next as usize) {
+                slot.next = std::mem::replace(&mut self.ids.get_mut(id).uses.heads[list], at);
+                if let Some(next) = self.slots.get_mut(slot.next as usize) {
                     next.prev = at;
                 }
             }
-            slots.push(slot);
+            self.words.push(word);
+            self.classes.push(class);
+            self.slots.push(slot);
         };
-        append(0, words[start], Word::Id);
-        for (index, (&word, &class)) in words[start + 1..].iter().zip(classes).enumerate() {
+        append(0, ty.0, Word::Id);
+        for (index, (&word, &class)) in operands.iter().zip(classes).enumerate() {
             append(index + 1, word, class);
         }
     }

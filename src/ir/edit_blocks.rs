@@ -28,11 +28,11 @@ impl Editor<'_> {
     pub(super) fn open_function(&mut self, header: Inst) -> Func {
         let module = &mut *self.module;
         let func = Func(module.funcs.len() as u32);
-        let parameters = module.inst_layout.new_list(Place::Parameters(func));
-        let trailer = module.inst_layout.new_list(Place::Trailer(func));
+        let parameters = module.insts.new_list(Place::Parameters(func));
+        let trailer = module.insts.new_list(Place::Trailer(func));
         let position = module.func_order.len();
-        module.inst_layout.set_heading(header.0, parameters);
-        module.block_layout.new_list(func);
+        module.insts.set_heading(header.0, parameters);
+        module.blocks.new_list(func);
         let (notable, unreachable) = (Vec::new(), Vec::new());
         module.funcs.push(FuncData {
             header,
@@ -53,7 +53,7 @@ impl Editor<'_> {
 
     pub(super) fn add_to_trailer(&mut self, func: Func, inst: Inst) {
         let list = self.funcs[func.index()].trailer;
-        self.module.inst_layout.link(inst.0, list, None);
+        self.module.insts.link(inst.0, list, None);
         self.enter(inst);
     }
 
@@ -77,10 +77,9 @@ impl Editor<'_> {
     pub(super) fn open_block(&mut self, at: BlockPos, label: Inst) -> Block {
         let module = &mut *self.module;
         let block = Block(module.blocks.len() as u32);
-        let body = module.inst_layout.new_list(Place::Block(block));
-        module.inst_layout.set_heading(label.0, body);
-        module.blocks.push(BlockData { label, body, flow: Flow::default() });
-        module.block_layout.new_node();
+        let body = module.insts.new_list(Place::Block(block));
+        module.insts.set_heading(label.0, body);
+        module.blocks.new_node(BlockData { label, body, flow: Flow::default() });
         self.link_block(block, at);
         self.enter(label);
         block
@@ -100,7 +99,7 @@ impl Editor<'_> {
             BlockPos::Last(_) => None,
         };
         let func = self.func_at(at);
-        self.module.block_layout.link(block.0, func.0, next.map(|next| next.0));
+        self.module.blocks.link(block.0, func.0, next.map(|next| next.0));
     }
 
     /// Moves a block within its function or to another one.
@@ -115,7 +114,7 @@ impl Editor<'_> {
             moving.extend(std::iter::once(self.label_inst(block)).chain(self.body(block)));
         }
         moving.iter().for_each(|&inst| self.leave(inst));
-        self.module.block_layout.unlink(block.0);
+        self.module.blocks.unlink(block.0);
         self.link_block(block, at);
         moving.iter().for_each(|&inst| self.enter(inst));
         if from != to || entry != self.entry_block(from) {
@@ -144,9 +143,9 @@ impl Editor<'_> {
     fn remove_empty_block(&mut self, block: Block) {
         let label = self.label_inst(block);
         self.leave(label);
-        self.module.inst_layout.clear_heading(label.0);
+        self.module.insts.clear_heading(label.0);
         self.destroy(label);
-        self.module.block_layout.unlink(block.0);
+        self.module.blocks.unlink(block.0);
     }
 
     /// Moves `first` and all that follows it in its block to the end of `to`.
@@ -156,8 +155,8 @@ impl Editor<'_> {
             at = self.next(inst);
             // Within one function, only control flow has anything to catch up on.
             if is_near && !opcodes::is_branch(self.op(inst)) && !opcodes::is_merge(self.op(inst)) {
-                self.module.inst_layout.unlink(inst.0);
-                self.module.inst_layout.link(inst.0, self.module.blocks[to.index()].body, None);
+                self.module.insts.unlink(inst.0);
+                self.module.insts.link(inst.0, self.module.blocks[to.index()].body, None);
             } else {
                 self.move_to(inst, Pos::End(to));
             }

@@ -173,12 +173,12 @@ impl<'a> Editor<'a> {
     /// decorations and line instructions are not copied.
     pub(crate) fn insert_copy(&mut self, at: Pos, source: Inst, result: Id, mut rename: impl FnMut(Id) -> Id) -> Inst {
         let (mut operands, classes) =
-            (Words::from_slice(self.operands(source)), self.classes(source).collect::<Classes>());
+            (Words::from_slice(self.operands(source)), Classes::from_slice(self.classes(source)));
         for (index, id) in self.id_operands(source) {
             operands[index] = rename(id).0;
         }
         let inst =
-            self.create(self.insts[source.index()].opcode, self.result_type(source), result, &operands, &classes);
+            self.create(self.insts[source.index()].opcode(), self.result_type(source), result, &operands, &classes);
         self.link(inst, at);
         inst
     }
@@ -258,7 +258,7 @@ impl<'a> Editor<'a> {
         if op != self.op(inst) {
             self.module.journal.push(inst);
             let data = &mut self.module.insts[inst.index()];
-            data.opcode = op.into();
+            (data.op, data.number) = (op, op as u16);
         }
         self.module.store_words(inst, ty, operands, &classes);
         self.redefine(inst);
@@ -282,7 +282,7 @@ impl<'a> Editor<'a> {
         let uses: SmallVec<[_; 8]> = self.uses(old).filter(|found| wanted(self.module, found.inst)).collect();
         for found in uses {
             let offset = found.operand.map_or(0, |index| index + 1);
-            if self.slots[self.insts[found.inst.index()].start as usize + offset].class == Word::Id {
+            if self.classes[self.insts[found.inst.index()].start as usize + offset] == Word::Id {
                 self.set_word(found.inst, offset, new.0);
             }
         }
@@ -339,9 +339,9 @@ impl<'a> Editor<'a> {
 
     /// Makes an instruction that is not yet anywhere.
     pub(super) fn create(&mut self, opcode: Opcode, ty: Id, result: Id, operands: &[u32], classes: &[Word]) -> Inst {
-        let inst = Inst(self.insts.len() as u32);
-        self.module.insts.push(InstData { opcode, len: 0, room: 0, result, start: 0, lines: 0, opaque: false });
-        self.module.inst_layout.new_node();
+        let Opcode { op, number } = opcode;
+        let data = InstData { op, number, len: 0, room: 0, result, start: 0, lines: 0, opaque: false };
+        let inst = Inst(self.module.insts.new_node(data));
         self.module.journal.push(inst);
         self.module.append_words(inst, ty, operands, classes);
         self.define(inst);
@@ -351,7 +351,7 @@ impl<'a> Editor<'a> {
     /// Forgets an instruction that is no longer anywhere, and its line instructions.
     pub(super) fn destroy(&mut self, inst: Inst) {
         while let Some(line) = { self.lines(inst).next() } {
-            self.module.inst_layout.unlink(line.0);
+            self.module.insts.unlink(line.0);
             self.destroy(line);
         }
         self.module.drop_words(inst);
@@ -384,7 +384,7 @@ impl<'a> Editor<'a> {
     }
 
     pub(super) fn link(&mut self, inst: Inst, at: Pos) {
-        let layout = &self.inst_layout;
+        let layout = &self.insts;
         let list_of = |inst: Inst| layout.list_of(inst.0).expect("a position names an instruction of the module");
         let (list, next) = match at {
             Pos::Before(next) => (list_of(next), Some(next.0)),
@@ -397,13 +397,13 @@ impl<'a> Editor<'a> {
             Pos::LastParameter(func) => (self.funcs[func.index()].parameters, None),
             Pos::Section(section) => (section as u32, None),
         };
-        self.module.inst_layout.link(inst.0, list, next);
+        self.module.insts.link(inst.0, list, next);
         self.enter(inst);
     }
 
     fn unlink(&mut self, inst: Inst) {
         self.leave(inst);
-        self.module.inst_layout.unlink(inst.0);
+        self.module.insts.unlink(inst.0);
     }
 
     /// Adds `inst`, where it now stands, to the counts and indices. [`Editor::leave`] undoes it.

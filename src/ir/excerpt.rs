@@ -2,7 +2,6 @@
 
 use rustc_hash::FxHashSet;
 
-use super::grammar::Classes;
 use super::{BlockPos, Editor, Func, Id, Inst, MAX_BOUND, Module, Op, Pos, ReadError, Section};
 
 impl Module {
@@ -56,14 +55,9 @@ impl Editor<'_> {
     /// Adds `func` of an [`excerpt`](Module::excerpt) of this module, last and under the same ids.
     pub(crate) fn adopt(&mut self, excerpt: &Module, func: Func) -> Func {
         let copy = |editor: &mut Editor, at: Pos, inst: Inst| {
-            let (opcode, classes) = (excerpt.insts[inst.index()].opcode, excerpt.classes(inst).collect::<Classes>());
-            let made = editor.create(
-                opcode,
-                excerpt.result_type(inst),
-                excerpt.result(inst),
-                excerpt.operands(inst),
-                &classes,
-            );
+            let (opcode, classes) = (excerpt.insts[inst.index()].opcode(), excerpt.classes(inst));
+            let made =
+                editor.create(opcode, excerpt.result_type(inst), excerpt.result(inst), excerpt.operands(inst), classes);
             editor.link(made, at);
         };
         let header = excerpt.func_inst(func);

@@ -32,7 +32,7 @@ impl Module {
     /// The function that an OpFunction, a parameter, a label or an instruction of a block belongs to.
     pub(crate) fn func_of(&self, inst: Inst) -> Option<Func> {
         match self.place(inst)? {
-            Place::Block(block) => self.block_layout.owner_of(block.0),
+            Place::Block(block) => self.blocks.owner_of(block.0),
             Place::Parameters(func) => Some(func),
             _ => None,
         }
@@ -57,16 +57,16 @@ impl Module {
 
     /// The first block, or `None` for a function that is only declared.
     pub(crate) fn entry_block(&self, func: Func) -> Option<Block> {
-        self.block_layout.first(func.0).map(Block)
+        self.blocks.first(func.0).map(Block)
     }
 
     pub(crate) fn last_block(&self, func: Func) -> Option<Block> {
-        self.block_layout.last(func.0).map(Block)
+        self.blocks.last(func.0).map(Block)
     }
 
     /// The blocks, in layout order.
     pub(crate) fn blocks(&self, func: Func) -> impl Iterator<Item = Block> + Clone {
-        self.block_layout.iter(func.0).map(Block)
+        self.blocks.iter(func.0).map(Block)
     }
 
     /// The instructions of every block, without the labels.

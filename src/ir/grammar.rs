@@ -17,7 +17,7 @@ pub(crate) enum Word {
     Literal,
     /// A later word of a string or a wide number.
     More,
-    /// The grammar does not say: it may be an id.
+    /// The grammar does not say: it may be an id. All later words of the instruction are unknown too.
     Unknown,
 }
 
@@ -61,15 +61,22 @@ pub(crate) struct Misshapen;
 
 pub(super) type Classes = SmallVec<[Word; 16]>;
 
-/// An instruction of the core grammar, and the numbers of operand words with which all of them are ids.
-type CoreEntry = (&'static Instruction<'static>, Range<usize>);
+/// An instruction of the core grammar, and what can be told of it from the number of its operand words alone.
+#[derive(Clone)]
+struct CoreEntry {
+    entry: &'static Instruction<'static>,
+    /// The numbers of words with which it has ids and then plain literals, and nothing else.
+    lengths: Range<u16>,
+    /// How many of them are ids, at most.
+    ids: u16,
+}
 
 /// By opcode. Most runs meet no other instruction, and starting is a large part of a short one.
 static CORE: LazyLock<Vec<Option<CoreEntry>>> = LazyLock::new(|| {
-    let mut table = Vec::new();
+    let mut table = vec![None; Op::PtrDiff as usize + 1];
     for entry in tables::INSTRUCTION_TABLE.iter().take_while(|entry| (entry.opcode as u32) < FIRST_EXTENSION) {
         table.resize(table.len().max(entry.opcode as usize + 1), None);
-        table[entry.opcode as usize] = Some((entry, lengths_of_ids(entry)));
+        table[entry.opcode as usize] = Some(CoreEntry::new(entry));
     }
     table
 });
@@ -77,38 +84,59 @@ static CORE: LazyLock<Vec<Option<CoreEntry>>> = LazyLock::new(|| {
 static EXTENSIONS: LazyLock<FxHashMap<u32, &'static Instruction<'static>>> =
     LazyLock::new(|| tables::INSTRUCTION_TABLE.iter().map(|entry| (entry.opcode as u32, entry)).collect());
 
-fn lengths_of_ids(entry: &Instruction) -> Range<usize> {
-    use OperandKind as K;
-    let mut count = 0;
-    for operand in entry.operands {
-        match (operand.kind, &operand.quantifier) {
-            (K::IdResultType | K::IdResult, _) => {}
-            (K::IdRef | K::IdScope | K::IdMemorySemantics, OperandQuantifier::One) => count += 1,
-            (_, OperandQuantifier::One) => return 0..0,
-            (K::IdRef, OperandQuantifier::ZeroOrMore) => return count..usize::MAX,
-            _ => break,
+impl CoreEntry {
+    fn new(entry: &'static Instruction<'static>) -> CoreEntry {
+        use OperandKind as K;
+        use OperandQuantifier::{One, ZeroOrMore};
+        let (mut ids, mut count) = (0, 0);
+        for operand in entry.operands {
+            match (operand.kind, &operand.quantifier) {
+                (K::IdResultType | K::IdResult, _) => {}
+                (K::IdRef | K::IdScope | K::IdMemorySemantics, One) if ids == count => {
+                    (ids, count) = (ids + 1, ids + 1)
+                }
+                (K::LiteralInteger | K::SelectionControl | K::LoopControl, One) => count += 1,
+                (K::IdRef, ZeroOrMore) if ids == count => {
+                    return CoreEntry { entry, lengths: count..u16::MAX, ids: u16::MAX };
+                }
+                (K::LiteralInteger, ZeroOrMore) => return CoreEntry { entry, lengths: count..u16::MAX, ids },
+                (_, One) => return CoreEntry { entry, lengths: 0..0, ids },
+                _ => break,
+            }
         }
+        CoreEntry { entry, lengths: count..count + 1, ids }
     }
-    count..count + 1
 }
 
 pub(crate) fn lookup(opcode: u32) -> Option<&'static Instruction<'static>> {
     match CORE.get(opcode as usize) {
-        Some(entry) => entry.as_ref().map(|(entry, _)| *entry),
+        Some(core) => core.as_ref().map(|core| core.entry),
         None => EXTENSIONS.get(&opcode).copied(),
     }
 }
 
-/// Whether the number of operand words alone shows that they are all ids, as it does for most instructions.
-pub(crate) fn are_all_ids(opcode: u32, words: usize) -> bool {
-    matches!(CORE.get(opcode as usize), Some(Some((_, lengths))) if lengths.contains(&words))
+/// How many operand words are ids, if their number alone shows that those come first and the others are literals. For
+/// most instructions it does.
+pub(crate) fn leading_ids(opcode: u32, words: usize) -> Option<usize> {
+    let core = CORE.get(opcode as usize)?.as_ref()?;
+    core.lengths.contains(&words.try_into().ok()?).then(|| words.min(core.ids.into()))
 }
 
 /// The class of each operand word. Those that the grammar does not account for are unknown.
+#[inline]
 pub(super) fn classes(opcode: u32, operands: &[u32], around: &impl Surroundings) -> (Classes, Result<(), Misshapen>) {
-    if are_all_ids(opcode, operands.len()) && operands.len() <= 16 {
-        return (Classes::from_buf_and_len([Word::Id; 16], operands.len()), Ok(()));
+    const RUNS: [[Word; 16]; 2] = [[Word::Id; 16], [Word::Literal; 16]];
+    match leading_ids(opcode, operands.len()).filter(|_| operands.len() <= 16) {
+        Some(ids) => {
+            let window = RUNS.as_flattened()[16 - ids..].first_chunk().expect("a run follows the ids");
+            (Classes::from_buf_and_len(*window, operands.len()), Ok(()))
+        }
+        None => walked_classes(opcode, operands, around),
     }
+}
+
+#[inline(never)]
+fn walked_classes(opcode: u32, operands: &[u32], around: &impl Surroundings) -> (Classes, Result<(), Misshapen>) {
     let mut classes = Classes::new();
     let shape =
         lookup(opcode).map_or(Ok(()), |entry| classify(entry, operands, around, |class, _| classes.push(class)));
@@ -274,11 +302,12 @@ mod tests {
         let module = crate::testing::Case::new("").cx.into_module();
         for entry in tables::INSTRUCTION_TABLE.iter() {
             assert_eq!(lookup(entry.opcode as u32).map(|found| found.opcode), Some(entry.opcode));
-            for length in 0..8 {
-                let (operands, mut walked) = (vec![1; length], Classes::new());
-                let shape = classify(entry, &operands, &module, |class, _| walked.push(class));
-                walked.resize(length, Word::Unknown);
-                assert_eq!(classes(entry.opcode as u32, &operands, &module), (walked, shape), "{}", entry.opname);
+            for length in 0..20 {
+                let (opcode, operands) = (entry.opcode as u32, vec![1; length]);
+                let walked = walked_classes(opcode, &operands, &module);
+                assert_eq!(classes(opcode, &operands, &module), walked, "{}", entry.opname);
+                let mut unknown = walked.0.iter().skip_while(|&&class| class != Word::Unknown);
+                assert!(unknown.all(|&class| class == Word::Unknown), "{}", entry.opname);
             }
         }
     }

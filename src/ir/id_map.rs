@@ -22,6 +22,10 @@ impl<T: Clone + Default> IdMap<T> {
         IdMap { dense: Vec::with_capacity(bound.min(DENSE).next_multiple_of(64) as usize), ..Self::default() }
     }
 
+    pub(crate) fn reserve(&mut self, ids: usize) {
+        self.dense.reserve(ids);
+    }
+
     pub(super) fn with_room(&self, ids: usize) -> Self {
         IdMap { dense: with_room(&self.dense, ids), sparse: self.sparse.clone(), unset: T::default() }
     }
@@ -30,14 +34,14 @@ impl<T: Clone + Default> IdMap<T> {
     pub(crate) fn get(&self, id: Id) -> &T {
         match self.dense.get(id.0 as usize) {
             Some(value) => value,
-            None if id.0 < DENSE => &self.unset,
-            None => self.get_sparse(id),
+            None => self.get_beyond(id),
         }
     }
 
     #[cold]
-    fn get_sparse(&self, id: Id) -> &T {
-        self.sparse.get(&id).unwrap_or(&self.unset)
+    #[inline(never)]
+    fn get_beyond(&self, id: Id) -> &T {
+        if id.0 < DENSE { &self.unset } else { self.sparse.get(&id).unwrap_or(&self.unset) }
     }
 
     #[inline]

@@ -1,4 +1,6 @@
-//! Order, kept apart from content: doubly linked lists whose members can be compared in constant time.
+//! An arena whose entries are put in order by doubly linked lists, and can be compared in constant time.
+
+use std::ops::{Index, IndexMut};
 
 use super::handles::with_room;
 
@@ -11,14 +13,26 @@ fn some(node: u32) -> Option<u32> {
     (node != NIL).then_some(node)
 }
 
+/// Most queries want both what an entry is and where, so the two share a bounds check and a cache line.
+#[derive(Clone)]
+#[repr(C, align(64))]
+struct Node<Owner, Data> {
+    place: Links<Owner>,
+    data: Data,
+}
+
 #[derive(Clone, Copy)]
-struct Node<Owner> {
+struct Links<Owner> {
     key: u64,
     prev: u32,
     next: u32,
     list: u32,
     /// That of the list.
     owner: Option<Owner>,
+}
+
+impl<Owner> Links<Owner> {
+    const LOOSE: Self = Links { key: 0, prev: NIL, next: NIL, list: NIL, owner: None };
 }
 
 #[derive(Clone, Copy)]
@@ -30,12 +44,26 @@ struct List<Owner> {
 
 /// Lists of numbered nodes. A node is in at most one list, and each list has an owner.
 #[derive(Clone)]
-pub(super) struct Layout<Owner> {
-    nodes: Vec<Node<Owner>>,
+pub(super) struct Layout<Owner, Data> {
+    nodes: Vec<Node<Owner, Data>>,
     lists: Vec<List<Owner>>,
 }
 
-impl<Owner: Copy> Layout<Owner> {
+impl<Owner, Data> Index<usize> for Layout<Owner, Data> {
+    type Output = Data;
+
+    fn index(&self, node: usize) -> &Data {
+        &self.nodes[node].data
+    }
+}
+
+impl<Owner, Data> IndexMut<usize> for Layout<Owner, Data> {
+    fn index_mut(&mut self, node: usize) -> &mut Data {
+        &mut self.nodes[node].data
+    }
+}
+
+impl<Owner: Copy, Data: Clone> Layout<Owner, Data> {
     pub(super) fn with_capacity(nodes: usize) -> Self {
         Layout { nodes: Vec::with_capacity(nodes), lists: Vec::new() }
     }
@@ -44,8 +72,18 @@ impl<Owner: Copy> Layout<Owner> {
         Layout { nodes: with_room(&self.nodes, nodes), lists: with_room(&self.lists, nodes / 4) }
     }
 
-    pub(super) fn new_node(&mut self) {
-        self.nodes.push(Node { key: 0, prev: NIL, next: NIL, list: NIL, owner: None });
+    pub(super) fn len(&self) -> usize {
+        self.nodes.len()
+    }
+
+    pub(super) fn get(&self, node: usize) -> Option<&Data> {
+        self.nodes.get(node).map(|node| &node.data)
+    }
+
+    /// Adds a node that is in no list, and returns its number.
+    pub(super) fn new_node(&mut self, data: Data) -> u32 {
+        self.nodes.push(Node { place: Links::LOOSE, data });
+        self.nodes.len() as u32 - 1
     }
 
     pub(super) fn new_list(&mut self, owner: Owner) -> u32 {
@@ -54,24 +92,24 @@ impl<Owner: Copy> Layout<Owner> {
     }
 
     pub(super) fn list_of(&self, node: u32) -> Option<u32> {
-        some(self.nodes[node as usize].list)
+        some(self.nodes[node as usize].place.list)
     }
 
     pub(super) fn owner_of(&self, node: u32) -> Option<Owner> {
-        self.nodes[node as usize].owner
+        self.nodes[node as usize].place.owner
     }
 
     /// Grows along a list.
     pub(super) fn key(&self, node: u32) -> u64 {
-        self.nodes[node as usize].key
+        self.nodes[node as usize].place.key
     }
 
     pub(super) fn next(&self, node: u32) -> Option<u32> {
-        some(self.nodes[node as usize].next)
+        some(self.nodes[node as usize].place.next)
     }
 
     pub(super) fn prev(&self, node: u32) -> Option<u32> {
-        some(self.nodes[node as usize].prev)
+        some(self.nodes[node as usize].place.prev)
     }
 
     pub(super) fn first(&self, list: u32) -> Option<u32> {
@@ -86,20 +124,19 @@ impl<Owner: Copy> Layout<Owner> {
         let mut at = self.lists[list as usize].first;
         std::iter::from_fn(move || {
             // No node has the number `NIL`.
-            let next = self.nodes.get(at as usize)?.next;
+            let next = self.nodes.get(at as usize)?.place.next;
             Some(std::mem::replace(&mut at, next))
         })
     }
 
     /// Makes `node` belong to `list`, ahead of all its members, without being one of them.
     pub(super) fn set_heading(&mut self, node: u32, list: u32) {
-        self.nodes[node as usize].list = list;
-        self.nodes[node as usize].owner = Some(self.lists[list as usize].owner);
+        self.nodes[node as usize].place.list = list;
+        self.nodes[node as usize].place.owner = Some(self.lists[list as usize].owner);
     }
 
     pub(super) fn clear_heading(&mut self, node: u32) {
-        self.nodes[node as usize].list = NIL;
-        self.nodes[node as usize].owner = None;
+        self.nodes[node as usize].place = Links::LOOSE;
     }
 
     /// Puts a loose node into `list`, before `next` or else last.
@@ -113,8 +150,8 @@ impl<Owner: Copy> Layout<Owner> {
             (Some(low), Some(high)) => (high - low > 1).then(|| low + (high - low).div_ceil(8)),
         };
         let owner = Some(self.lists[list as usize].owner);
-        self.nodes[node as usize] =
-            Node { key: key.unwrap_or(0), prev: prev.unwrap_or(NIL), next: next.unwrap_or(NIL), list, owner };
+        self.nodes[node as usize].place =
+            Links { key: key.unwrap_or(0), prev: prev.unwrap_or(NIL), next: next.unwrap_or(NIL), list, owner };
         self.join(list, prev.unwrap_or(NIL), node);
         self.join(list, node, next.unwrap_or(NIL));
         if key.is_none() {
@@ -123,19 +160,19 @@ impl<Owner: Copy> Layout<Owner> {
     }
 
     pub(super) fn unlink(&mut self, node: u32) {
-        let Node { prev, next, list, .. } = self.nodes[node as usize];
+        let Links { prev, next, list, .. } = self.nodes[node as usize].place;
         self.join(list, prev, next);
-        self.nodes[node as usize] = Node { key: 0, prev: NIL, next: NIL, list: NIL, owner: None };
+        self.nodes[node as usize].place = Links::LOOSE;
     }
 
     #[inline(always)]
     fn join(&mut self, list: u32, prev: u32, next: u32) {
         match some(prev) {
-            Some(prev) => self.nodes[prev as usize].next = next,
+            Some(prev) => self.nodes[prev as usize].place.next = next,
             None => self.lists[list as usize].first = next,
         }
         match some(next) {
-            Some(next) => self.nodes[next as usize].prev = prev,
+            Some(next) => self.nodes[next as usize].place.prev = prev,
             None => self.lists[list as usize].last = prev,
         }
     }
@@ -143,7 +180,7 @@ impl<Owner: Copy> Layout<Owner> {
     fn renumber(&mut self, list: u32) {
         let (mut at, mut key) = (self.first(list), FIRST_KEY);
         while let Some(node) = at {
-            self.nodes[node as usize].key = key;
+            self.nodes[node as usize].place.key = key;
             (at, key) = (self.next(node), key + STRIDE);
         }
     }
@@ -158,7 +195,7 @@ mod tests {
         let mut layout = Layout::with_capacity(0);
         let list = layout.new_list(());
         for node in 0..200 {
-            layout.new_node();
+            layout.new_node(());
             layout.link(node, list, (node > 1).then(|| node - 1));
         }
         assert!(layout.iter(list).eq([0].into_iter().chain((1..200).rev())));

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::cfg::Flow;
+use super::cfg::{Flow, Region};
 use super::def_use::{Slot, Uses};
 use super::grammar::Word;
 use super::handles::with_room;
@@ -59,17 +59,13 @@ pub(super) enum Place {
 #[derive(Clone, Copy)]
 pub(super) struct Opcode {
     /// OpNop if the grammar lacks the number.
-    op: Op,
-    number: u16,
+    pub op: Op,
+    pub number: u16,
 }
 
 impl Opcode {
     pub(super) fn numbered(number: u16) -> Opcode {
         Opcode { op: Op::from_u32(number.into()).unwrap_or(Op::Nop), number }
-    }
-
-    pub(super) fn is_known(self) -> bool {
-        self.number == self.op as u16
     }
 }
 
@@ -81,7 +77,9 @@ impl From<Op> for Opcode {
 
 #[derive(Clone, Copy)]
 pub(super) struct InstData {
-    pub opcode: Opcode,
+    pub op: Op,
+    /// The opcode as it is written.
+    pub number: u16,
     /// The number of operand words.
     pub len: u16,
     /// How many its place in the pool can hold.
@@ -92,6 +90,12 @@ pub(super) struct InstData {
     /// The list of line instructions written before it, or 0.
     pub lines: u32,
     pub opaque: bool,
+}
+
+impl InstData {
+    pub(super) fn opcode(&self) -> Opcode {
+        Opcode { op: self.op, number: self.number }
+    }
 }
 
 #[derive(Clone)]
@@ -143,20 +147,20 @@ pub(crate) struct Module {
     /// Magic number, version, generator, bound and schema.
     pub(super) header: [u32; 5],
     pub(super) big_endian: bool,
-    pub(super) insts: Vec<InstData>,
-    /// The pool of words, and beside it what each word is.
+    /// The first lists are the sections, in order.
+    pub(super) insts: Layout<Place, InstData>,
+    /// The pool of words, and beside it what each word is and its place among the uses of an id.
     pub(super) words: Vec<u32>,
+    pub(super) classes: Vec<Word>,
     pub(super) slots: Vec<Slot>,
     pub(super) ids: IdMap<IdData>,
     /// The first is that of every id which is not a type.
     pub(super) summaries: Vec<Summary>,
-    /// The first lists are the sections, in order.
-    pub(super) inst_layout: Layout<Place>,
     /// Line instructions that nothing follows.
     pub(super) last_lines: u32,
-    pub(super) blocks: Vec<BlockData>,
     /// List number N holds the blocks of function number N.
-    pub(super) block_layout: Layout<Func>,
+    pub(super) blocks: Layout<Func, BlockData>,
+    pub(super) region: Region,
     pub(super) funcs: Vec<FuncData>,
     pub(super) func_order: Vec<Func>,
     /// Types and constants by a hash of their words, each group in module order.
@@ -174,23 +178,22 @@ pub(crate) struct Module {
 impl Module {
     /// A module with no instructions, and room for about so many words and ids.
     pub(super) fn empty(header: [u32; 5], words: usize, ids: u32) -> Module {
-        let insts = words / 3;
-        let mut inst_layout = Layout::with_capacity(insts);
+        let mut insts = Layout::with_capacity(words / 3);
         for section in Section::ALL {
-            inst_layout.new_list(Place::Section(section));
+            insts.new_list(Place::Section(section));
         }
         Module {
             header,
             big_endian: false,
-            insts: Vec::with_capacity(insts),
+            insts,
             words: Vec::with_capacity(words),
+            classes: Vec::with_capacity(words),
             slots: Vec::with_capacity(words),
             ids: IdMap::with_capacity(ids),
             summaries: vec![Summary::ABSENT],
-            inst_layout,
             last_lines: 0,
-            blocks: Vec::new(),
-            block_layout: Layout::with_capacity(0),
+            blocks: Layout::with_capacity(words / 48),
+            region: Region::default(),
             funcs: Vec::new(),
             func_order: Vec::new(),
             declarations: FxHashMap::default(),
@@ -199,7 +202,7 @@ impl Module {
             variables: [0; 2],
             inlined_size: 0,
             controls: (0, 0),
-            journal: Vec::with_capacity(insts),
+            journal: Vec::with_capacity(words / 3),
         }
     }
 
@@ -209,14 +212,14 @@ impl Module {
         let mut declarations = self.declarations.clone();
         declarations.reserve(instructions / 32);
         Module {
-            insts: with_room(&self.insts, instructions),
             words: with_room(&self.words, words),
+            classes: with_room(&self.classes, words),
             slots: with_room(&self.slots, words),
             ids: self.ids.with_room(instructions),
             summaries: with_room(&self.summaries, instructions / 32),
-            inst_layout: self.inst_layout.with_room(instructions),
-            blocks: with_room(&self.blocks, blocks),
-            block_layout: self.block_layout.with_room(blocks),
+            insts: self.insts.with_room(instructions),
+            blocks: self.blocks.with_room(blocks),
+            region: Region::default(),
             funcs: self.funcs.clone(),
             func_order: self.func_order.clone(),
             declarations,
@@ -259,25 +262,25 @@ impl Module {
     }
 
     pub(super) fn list(&self, list: u32) -> impl Iterator<Item = Inst> + Clone {
-        self.inst_layout.iter(list).map(Inst)
+        self.insts.iter(list).map(Inst)
     }
 
     pub(super) fn place(&self, inst: Inst) -> Option<Place> {
-        self.inst_layout.owner_of(inst.0)
+        self.insts.owner_of(inst.0)
     }
 
     /// False once the instruction has been removed.
     pub(crate) fn contains(&self, inst: Inst) -> bool {
-        self.inst_layout.list_of(inst.0).is_some()
+        self.insts.list_of(inst.0).is_some()
     }
 
     /// The opcode, or OpNop if the grammar does not know it.
     pub(crate) fn op(&self, inst: Inst) -> Op {
-        self.insts[inst.index()].opcode.op
+        self.insts[inst.index()].op
     }
 
     pub(crate) fn opcode(&self, inst: Inst) -> u32 {
-        self.insts[inst.index()].opcode.number.into()
+        self.insts[inst.index()].number.into()
     }
 
     /// Whether the grammar lacks the opcode or cannot say which operands are ids. Nothing may move across such an
@@ -309,18 +312,19 @@ impl Module {
 
     /// Operand word number `index` as an id, or [`Id::NONE`] if there is no such word.
     pub(crate) fn operand(&self, inst: Inst, index: usize) -> Id {
-        self.operands(inst).get(index).map_or(Id::NONE, Id::from)
+        let data = &self.insts[inst.index()];
+        if index < data.len.into() { Id(self.words[data.start as usize + 1 + index]) } else { Id::NONE }
     }
 
     /// What each operand word is.
-    pub(crate) fn classes(&self, inst: Inst) -> impl Iterator<Item = Word> + Clone {
-        self.slots[self.operand_range(inst)].iter().map(|slot| slot.class)
+    pub(crate) fn classes(&self, inst: Inst) -> &[Word] {
+        &self.classes[self.operand_range(inst)]
     }
 
     /// The operands that are ids, each with its index.
     pub(crate) fn id_operands(&self, inst: Inst) -> impl Iterator<Item = (usize, Id)> + Clone {
-        let words = self.classes(inst).zip(self.operands(inst)).enumerate();
-        words.filter(|(_, (class, _))| *class == Word::Id).map(|(index, (_, word))| (index, word.into()))
+        let words = self.classes(inst).iter().zip(self.operands(inst)).enumerate();
+        words.filter(|(_, (class, _))| **class == Word::Id).map(|(index, (_, word))| (index, word.into()))
     }
 
     /// The instruction that defines `id`.
@@ -345,23 +349,23 @@ impl Module {
 
     /// The next instruction of the same block, parameter list or section.
     pub(crate) fn next(&self, inst: Inst) -> Option<Inst> {
-        self.inst_layout.next(inst.0).map(Inst)
+        self.insts.next(inst.0).map(Inst)
     }
 
     /// The previous instruction of the same block, parameter list or section; never a label.
     pub(crate) fn prev(&self, inst: Inst) -> Option<Inst> {
-        self.inst_layout.prev(inst.0).map(Inst)
+        self.insts.prev(inst.0).map(Inst)
     }
 
     /// Sorts the instructions of one block or section.
     pub(crate) fn inst_order(&self, inst: Inst) -> u64 {
-        self.inst_layout.key(inst.0)
+        self.insts.key(inst.0)
     }
 
     /// The line and scope instructions written before `inst`. No block or section lists them.
     pub(crate) fn lines(&self, inst: Inst) -> impl Iterator<Item = Inst> {
         let list = self.insts[inst.index()].lines;
-        let first = if list == 0 { None } else { self.inst_layout.first(list).map(Inst) };
+        let first = if list == 0 { None } else { self.insts.first(list).map(Inst) };
         std::iter::successors(first, |&line| self.next(line))
     }
 

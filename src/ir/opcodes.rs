@@ -1,5 +1,7 @@
 //! Classes of opcodes.
 
+use std::ops::RangeInclusive;
+
 use spirv::Op;
 
 /// Opcodes from here on were given out to extensions.
@@ -44,18 +46,38 @@ pub(crate) fn is_fixed_constant(op: Op) -> bool {
 
 /// The result depends on the operands alone, and nothing else happens. Some of these are undefined for some
 /// operands, so it does not follow that they may run on new paths.
-#[rustfmt::skip]
 pub(crate) fn is_pure(op: Op) -> bool {
     use Op::*;
-    let within = |first: Op, last: Op| (first..=last).contains(&op);
-    matches!(op, Undef | AccessChain | InBoundsAccessChain | ArrayLength | Phi | Bitcast)
-        || matches!(op, SatConvertSToU | SatConvertUToS)
-        || within(VectorExtractDynamic, Transpose)
-        || within(ConvertFToU, QuantizeToF16)
-        || within(SNegate, SMulExtended)
-        || within(Any, FUnordGreaterThanEqual)
-        || within(ShiftRightLogical, BitCount)
-        || within(CopyLogical, PtrNotEqual)
+    const PURE: Set = set(&[
+        Undef..=Undef,
+        AccessChain..=InBoundsAccessChain,
+        ArrayLength..=ArrayLength,
+        VectorExtractDynamic..=Transpose,
+        ConvertFToU..=QuantizeToF16,
+        SatConvertSToU..=SatConvertUToS,
+        Bitcast..=Bitcast,
+        SNegate..=SMulExtended,
+        Any..=FUnordGreaterThanEqual,
+        ShiftRightLogical..=BitCount,
+        Phi..=Phi,
+        CopyLogical..=PtrNotEqual,
+    ]);
+    PURE.get(op as usize) == Some(&true)
+}
+
+/// Some core opcodes, as a table: a chain of comparisons would be hard to predict.
+type Set = [bool; Op::PtrDiff as usize + 1];
+
+const fn set(mut ranges: &[RangeInclusive<Op>]) -> Set {
+    let mut set = [false; _];
+    while let [range, rest @ ..] = ranges {
+        let mut number = *range.start() as usize;
+        while number <= *range.end() as usize {
+            (set[number], number) = (true, number + 1);
+        }
+        ranges = rest;
+    }
+    set
 }
 
 /// "OpLoad", or "opcode 9999" if the grammar lacks it.

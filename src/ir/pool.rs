@@ -14,14 +14,15 @@ impl Module {
             let room = u16::try_from(operands.len() * 3 / 2).unwrap_or(u16::MAX);
             let end = self.words.len() + usize::from(room) - operands.len();
             self.words.resize(end, 0);
-            self.slots.resize(end, Slot::new(inst, 0, Word::Literal));
+            self.classes.resize(end, Word::Literal);
+            self.slots.resize(end, Slot::new(inst, 0));
             self.insts[inst.index()].room = room;
             return;
         }
         let words = std::iter::once((&ty.0, &Word::Id)).chain(operands.iter().zip(classes));
         for (offset, (&word, &class)) in words.enumerate() {
             let slot = data.start as usize + offset;
-            (self.words[slot], self.slots[slot]) = (word, Slot::new(inst, offset, class));
+            (self.words[slot], self.classes[slot], self.slots[slot]) = (word, class, Slot::new(inst, offset));
         }
         self.measure(inst, classes);
         self.link_uses(inst);
@@ -31,10 +32,8 @@ impl Module {
     pub(super) fn append_words(&mut self, inst: Inst, ty: Id, operands: &[u32], classes: &[Word]) {
         let data = &mut self.insts[inst.index()];
         (data.start, data.room) = (self.words.len() as u32, operands.len() as u16);
-        self.words.push(ty.0);
-        self.words.extend(operands.iter().copied());
         self.measure(inst, classes);
-        self.append_slots(inst, classes);
+        self.append_uses(inst, ty, operands, classes);
     }
 
     /// Appends an id to the operands of `inst` where they lie, and says whether there was room.
@@ -43,7 +42,8 @@ impl Module {
         let has_room = data.len < data.room;
         if has_room {
             data.len += 1;
-            (self.words[slot], self.slots[slot]) = (id.0, Slot::new(inst, data.len.into(), Word::Id));
+            (self.words[slot], self.classes[slot]) = (id.0, Word::Id);
+            self.slots[slot] = Slot::new(inst, data.len.into());
             self.link_use(slot);
         }
         has_room
@@ -52,7 +52,7 @@ impl Module {
     fn measure(&mut self, inst: Inst, classes: &[Word]) {
         let data = &mut self.insts[inst.index()];
         data.len = classes.len() as u16;
-        data.opaque = !data.opcode.is_known() || classes.contains(&Word::Unknown);
+        data.opaque = data.number != data.op as u16 || classes.last() == Some(&Word::Unknown);
     }
 
     pub(super) fn drop_words(&mut self, inst: Inst) {

@@ -202,7 +202,7 @@ impl Reader<'_> {
             is_attached = true;
         }
         if is_attached {
-            let layout = &mut self.editor.module.inst_layout;
+            let layout = &mut self.editor.module.insts;
             if self.lines == 0 {
                 self.lines = layout.new_list(Place::Lines);
             }
@@ -213,7 +213,7 @@ impl Reader<'_> {
         editor.module.insts[inst.index()].lines = std::mem::take(&mut self.lines);
         let op = editor.op(inst);
         let last = match self.state {
-            State::Block(_, block) => editor.inst_layout.last(editor.blocks[block.index()].body).map(Inst),
+            State::Block(_, block) => editor.insts.last(editor.blocks[block.index()].body).map(Inst),
             _ => None,
         };
         let is_ended = last.is_some_and(|last| opcodes::is_terminator(editor.op(last)));

@@ -1,8 +1,8 @@
 //! Types: what an id declares, what a type holds, and finding one by its operands.
 
-use std::hash::BuildHasher;
+use std::hash::Hasher;
 
-use rustc_hash::FxBuildHasher;
+use rustc_hash::FxHasher;
 
 use super::{Capability, Decoration, Id, Inst, Module, Op, StorageClass};
 
@@ -91,7 +91,10 @@ impl Summary {
 }
 
 fn declaration_key(op: Op, ty: Id, operands: &[u32]) -> u64 {
-    FxBuildHasher.hash_one((op, ty, operands))
+    let mut hasher = FxHasher::default();
+    hasher.write_u64((op as u64) << 32 | u64::from(ty.0));
+    operands.iter().for_each(|&word| hasher.write_u32(word));
+    hasher.finish()
 }
 
 impl Module {
@@ -272,7 +275,7 @@ impl Module {
 
     pub(super) fn index_declaration(&mut self, inst: Inst) {
         if let Some(key) = self.key_of(inst) {
-            let (layout, group) = (&self.inst_layout, self.declarations.entry(key).or_default());
+            let (layout, group) = (&self.insts, self.declarations.entry(key).or_default());
             group.insert(group.partition_point(|other| layout.key(other.0) < layout.key(inst.0)), inst);
         }
         let id = self.result(inst);

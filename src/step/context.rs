@@ -51,8 +51,9 @@ impl Context {
     /// A copy that is ready for about this many steps.
     pub(crate) fn with_room(&self, steps: usize) -> Context {
         const INSTRUCTIONS_PER_STEP: usize = 5;
-        let module = self.module.with_room(steps.min(20_000) * INSTRUCTIONS_PER_STEP);
-        Context { module, facts: self.facts.clone(), next_overflow: self.next_overflow }
+        let steps = steps.min(20_000);
+        let module = self.module.with_room(steps * INSTRUCTIONS_PER_STEP);
+        Context { module, facts: self.facts.with_room(steps), next_overflow: self.next_overflow }
     }
 
     pub(crate) fn module(&self) -> &Module {

@@ -39,7 +39,7 @@ impl Context {
     pub(crate) fn find_use(&self, descriptor: &Option<IdUseDescriptor>) -> Result<IdUse, Reject> {
         let (module, descriptor) = (self.module(), descriptor.unwrap_or_default());
         let (inst, id) = (self.find(&descriptor.enclosing_instruction)?, Id(descriptor.id_of_interest));
-        let mut operands = module.classes(inst).enumerate().filter(|&(_, class)| class != Word::More);
+        let mut operands = module.classes(inst).iter().copied().enumerate().filter(|&(_, class)| class != Word::More);
         match operands.nth(descriptor.in_operand_index as usize) {
             Some((index, Word::Id)) if module.operand(inst, index) == id => Ok(IdUse { inst, index, id }),
             _ => Err(Reject::NoSuchUse(id)),
@@ -65,7 +65,7 @@ impl Context {
     }
 
     pub(crate) fn describe_use(&self, found: IdUse) -> Option<IdUseDescriptor> {
-        let earlier = self.module().classes(found.inst).take(found.index).filter(|&class| class != Word::More);
+        let earlier = self.module().classes(found.inst).iter().take(found.index).filter(|&&class| class != Word::More);
         Some(IdUseDescriptor {
             id_of_interest: found.id.0,
             enclosing_instruction: self.describe(found.inst),

@@ -11,6 +11,15 @@ pub(crate) fn require<E>(holds: bool, otherwise: E) -> Result<(), E> {
     if holds { Ok(()) } else { Err(otherwise) }
 }
 
+fn all_different(ids: &mut [Id]) -> Result<(), Reject> {
+    // Fuzzing hands them out in order.
+    if ids.is_sorted_by(|a, b| a < b) {
+        return Ok(());
+    }
+    ids.sort_unstable();
+    ids.windows(2).try_for_each(|pair| require(pair[0] != pair[1], Reject::NotFresh(pair[0])))
+}
+
 impl Context {
     /// An id that has no definition now and is within SPIR-V's limit.
     pub(crate) fn fresh(&self, id: impl Into<Id>) -> Result<Id, Reject> {
@@ -21,9 +30,9 @@ impl Context {
 
     /// Requires that the ids are all fresh and all different.
     pub(crate) fn all_fresh(&self, ids: impl IntoIterator<Item = impl Into<Id>>) -> Result<(), Reject> {
-        let mut ids = ids.into_iter().map(|id| self.fresh(id)).collect::<Result<SmallVec<[Id; 16]>, _>>()?;
-        ids.sort_unstable();
-        ids.windows(2).try_for_each(|pair| require(pair[0] != pair[1], Reject::NotFresh(pair[0])))
+        let mut checked = SmallVec::<[Id; 16]>::new();
+        ids.into_iter().try_for_each(|id| self.fresh(id).map(|id| checked.push(id)))?;
+        all_different(&mut checked)
     }
 
     /// The instruction that defines `id`.

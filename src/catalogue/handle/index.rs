@@ -32,8 +32,9 @@ pub(super) struct Index {
 }
 
 impl Index {
-    pub(super) fn new(module: &Module) -> Index {
+    pub(super) fn new(module: &Module, steps: usize) -> Index {
         let mut index = Index::default();
+        index.code.items.reserve(module.size() + 4 * steps);
         index.by_op.resize_with(CORE_OPCODES, Pool::default);
         index.catch_up(module);
         for pool in index.by_op.iter_mut().chain(index.by_rare_op.values_mut()).chain([&mut index.code]) {
@@ -52,7 +53,7 @@ impl Index {
             if module.func_of(inst).is_some() {
                 let pool = self.by_op.get_mut(op as usize).unwrap_or_else(|| self.by_rare_op.entry(op).or_default());
                 // To grow by doubling from a few would take several allocations.
-                pool.items.reserve(if pool.items.is_empty() { 64 } else { 1 });
+                pool.items.reserve(if pool.items.is_empty() { 128 } else { 1 });
                 pool.items.push(inst);
                 if !matches!(op, Op::Label | Op::Function | Op::FunctionParameter) {
                     self.code.items.push(inst);

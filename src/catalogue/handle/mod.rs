@@ -113,7 +113,7 @@ impl<'a> Fuzzer<'a> {
             stride: limits.stride,
             large_room: limits.stride * STRIDES_PER_THOUSAND * limits.steps.max(1000) as u64 / 1000,
             on_step: Box::new(on_step),
-            index: index::Index::new(module),
+            index: index::Index::new(module, limits.steps),
             next_id: Cell::new(first_id),
             unspent_id: first_id,
             cx,

@@ -59,8 +59,12 @@ impl Transformation for proto::TransformationAddFunction {
         verify_new_function(&excerpt, func)?;
         let mut set_aside = Vec::new();
         if self.is_livesafe {
+            let made = excerpt.journal().len();
             set_aside = livesafe::rewrite(self, cx, &mut excerpt, func)?;
-            verify_new_function(&excerpt, func)?;
+            // Each rewrite adds an instruction or changes an opcode.
+            if excerpt.journal().len() > made {
+                verify_new_function(&excerpt, func)?;
+            }
         }
         cx.room_for_variables(0, excerpt.local_variables())?;
         Ok(Plan { excerpt, func, set_aside })

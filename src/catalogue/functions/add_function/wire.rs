@@ -28,10 +28,10 @@ pub(super) fn encode(instructions: &[proto::Instruction]) -> Result<Vec<u32>, Re
     require(!words.is_empty(), NOT_A_FUNCTION).map(|()| words)
 }
 
-/// The type of `inst`, and its operands if they are evidently all ids.
+/// The type of `inst`, and those of its operands that are evidently ids.
 pub(super) fn evident_ids(inst: &proto::Instruction) -> impl Iterator<Item = u32> {
     let words = inst.input_operand.iter().flat_map(|operand| &operand.operand_data);
-    let count = if grammar::are_all_ids(inst.opcode, words.clone().count()) { usize::MAX } else { 0 };
+    let count = grammar::leading_ids(inst.opcode, words.clone().count()).unwrap_or(0);
     words.take(count).copied().chain((inst.result_type_id != 0).then_some(inst.result_type_id))
 }
 
