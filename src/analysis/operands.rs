@@ -81,6 +81,7 @@ pub(crate) fn needs_constant(m: &Module, inst: Inst, index: usize) -> bool {
     use Op::*;
     match (m.op(inst), index) {
         (op, _) if opcodes::is_pure(op) || op == FunctionCall || op == ExtInst => false,
+        (Load, 0) | (Store | CopyMemory, 0 | 1) | (BranchConditional | Switch | ReturnValue, _) => false,
         (Variable | UntypedVariableKHR | EmitStreamVertex | EndStreamPrimitive, _) => true,
         (GroupNonUniformBroadcast | GroupNonUniformQuadBroadcast, 2) => m.version() < Version(1, 5),
         (GroupNonUniformQuadSwap, 2) | (GroupNonUniformRotateKHR, 3) => true,

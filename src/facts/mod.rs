@@ -14,6 +14,8 @@ mod uniforms;
 #[cfg(test)]
 mod tests;
 
+use std::sync::Arc;
+
 use crate::ir::{Id, Module, Op, Type};
 use crate::proto::{self, fact::Fact};
 
@@ -70,7 +72,8 @@ pub(crate) struct Facts {
     fragments: IdSet,
     irrelevant: IdSet,
     irrelevant_pointers: IdSet,
-    uniforms: Vec<Uniform>,
+    /// No step adds any, so copies share them.
+    uniforms: Arc<Vec<Uniform>>,
     classes: classes::Classes,
     closure: closure::Closure,
 }
@@ -86,7 +89,7 @@ impl Facts {
     /// Adds a fact from outside, if it can hold for `m`.
     pub(crate) fn add(&mut self, m: &Module, fact: &proto::Fact) -> Result<(), Refused> {
         match fact.fact.as_ref().ok_or(Refused::Incomplete)? {
-            Fact::ConstantUniformFact(fact) => self.uniforms.push(Uniform::read(m, fact)?),
+            Fact::ConstantUniformFact(fact) => Arc::make_mut(&mut self.uniforms).push(Uniform::read(m, fact)?),
             Fact::DataSynonymFact(fact) => {
                 let (a, b) = fact.data1.as_ref().zip(fact.data2.as_ref()).ok_or(Refused::Incomplete)?;
                 let (a, b) = (Datum::from(a), Datum::from(b));

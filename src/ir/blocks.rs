@@ -109,6 +109,12 @@ impl Module {
         self.block(self.operand(merge, 1))
     }
 
+    /// The merge block that `header` declares, and then its continue target.
+    pub(crate) fn declared_by(&self, header: Block) -> impl Iterator<Item = Block> {
+        let role = self.header_role(header);
+        role.merge.into_iter().chain(role.continue_target)
+    }
+
     fn declarer(&self, block: Block, operand: usize) -> Option<Block> {
         let mut uses = self.uses(self.label(block));
         self.block_of(uses.find(|found| found.operand == Some(operand) && opcodes::is_merge(self.op(found.inst)))?.inst)

@@ -90,22 +90,20 @@ impl Module {
 
     /// Adds the words of `inst` to the end of the pool, and links them.
     pub(super) fn append_uses(&mut self, inst: Inst, ty: Id, operands: &[u32], classes: &[Word]) {
-        let list = self.list_for(inst);
-        let mut append = |offset: usize, word: u32, class: Word| {
-            let (mut slot, at) = (Slot::new(inst, offset), self.slots.len() as u32);
+        let (list, start) = (self.list_for(inst), self.words.len());
+        self.words.push(ty.0);
+        self.words.extend_from_slice(operands);
+        self.classes.push(Word::Id);
+        self.classes.extend_from_slice(classes);
+        for (offset, (&word, &class)) in self.words[start..].iter().zip(&self.classes[start..]).enumerate() {
+            let (mut slot, at) = (Slot::new(inst, offset), (start + offset) as u32);
             if let Some(id) = named(word, class) {
                 slot.next = std::mem::replace(&mut self.ids.get_mut(id).uses.heads[list], at);
                 if let Some(next) = self.slots.get_mut(slot.next as usize) {
                     next.prev = at;
                 }
             }
-            self.words.push(word);
-            self.classes.push(class);
             self.slots.push(slot);
-        };
-        append(0, ty.0, Word::Id);
-        for (index, (&word, &class)) in operands.iter().zip(classes).enumerate() {
-            append(index + 1, word, class);
         }
     }
 

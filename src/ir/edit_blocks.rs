@@ -104,7 +104,12 @@ impl Editor<'_> {
 
     /// Moves a block within its function or to another one.
     pub(crate) fn move_block(&mut self, block: Block, at: BlockPos) {
-        if matches!(at, BlockPos::Before(other) | BlockPos::After(other) if other == block) {
+        let is_in_place = match at {
+            BlockPos::Before(next) => next == block,
+            BlockPos::After(prev) => prev == block || self.prev_block(block) == Some(prev),
+            BlockPos::Last(_) => false,
+        };
+        if is_in_place {
             return;
         }
         let (from, to) = (self.block_func(block), self.func_at(at));

@@ -11,7 +11,7 @@ use super::{Block, Decoration, Func, Id, Inst, Module, Op, Section, Version, fun
 /// For an instruction that has none.
 pub(crate) const NO_OPERANDS: [u32; 0] = [];
 
-pub(super) type Words = SmallVec<[u32; 8]>;
+pub(super) type Words = SmallVec<[u32; 16]>;
 
 /// As `collect`, which is several times larger and no faster for a few words.
 fn words(operands: impl IntoIterator<Item = impl Into<u32>>) -> Words {

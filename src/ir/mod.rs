@@ -40,6 +40,7 @@ mod write;
 #[cfg(test)]
 mod audit;
 
+pub(crate) use blocks::Blocks;
 pub(crate) use call_graph::Funcs;
 pub(crate) use def_use::Use;
 pub(crate) use edit_blocks::BlockPos;

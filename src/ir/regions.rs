@@ -21,8 +21,7 @@ impl Region {
         let region = Region { entry, exit, members: blocks.iter().copied().collect(), blocks };
         let is_inside = |block: Block| region.contains(block);
         let holds_whole_constructs = region.blocks.iter().all(|&block| {
-            let declared = module.merge_block(block).into_iter().chain(module.continue_target(block));
-            module.declarers(block).all(is_inside) && (block == exit || declared.into_iter().all(is_inside))
+            module.declarers(block).all(is_inside) && (block == exit || module.declared_by(block).all(is_inside))
         });
         (holds_whole_constructs && !region.runs_on_past_exit(module)).then_some(region)
     }
@@ -59,18 +58,19 @@ impl Region {
     /// terminator; all in layout order.
     pub(crate) fn inputs(&self, module: &Module) -> Vec<Id> {
         let last = module.terminator(self.exit);
-        let used = self.insts(module).flat_map(|inst| module.id_operands(inst).map(move |(_, id)| (inst, id)));
-        let mut found: Vec<_> = used
-            .filter_map(|(user, id)| {
-                let def = module.def(id).filter(|&def| module.op(def) != Op::Label)?;
-                let home = module.block_of(def);
-                let is_input = match home {
-                    Some(block) => user != last && !self.contains(block),
-                    None => module.op(def) == Op::FunctionParameter,
-                };
-                is_input.then(|| (home.map(|block| module.block_order(block)), module.inst_order(def), id))
-            })
-            .collect();
+        let mut found = Vec::with_capacity(32);
+        let mut note = |user: Inst, id: Id| {
+            let Some(def) = module.def(id).filter(|&def| module.op(def) != Op::Label) else { return };
+            let home = module.block_of(def);
+            let is_input = match home {
+                Some(block) => user != last && !self.contains(block),
+                None => module.op(def) == Op::FunctionParameter,
+            };
+            if is_input {
+                found.push((home.map(|block| module.block_order(block)), module.inst_order(def), id));
+            }
+        };
+        self.insts(module).for_each(|user| module.id_operands(user).for_each(|(_, id)| note(user, id)));
         found.sort_unstable();
         found.dedup();
         found.into_iter().map(|(.., id)| id).collect()

@@ -99,13 +99,17 @@ impl Context {
 }
 
 /// A message's list of pairs as a map, sorted by key. Where a key is repeated, the last entry counts.
-pub(crate) struct IdPairs(Vec<(Id, Id)>);
+pub(crate) struct IdPairs(SmallVec<[(Id, Id); 8]>);
 
 impl IdPairs {
     pub(crate) fn new(pairs: &[proto::UInt32Pair]) -> IdPairs {
-        let mut entries: Vec<(Id, Id)> = pairs.iter().rev().map(|pair| (Id(pair.first), Id(pair.second))).collect();
-        entries.sort_by_key(|&(key, _)| key);
-        entries.dedup_by_key(|&mut (key, _)| key);
+        let mut entries = SmallVec::with_capacity(pairs.len());
+        pairs.iter().for_each(|pair| entries.push((Id(pair.first), Id(pair.second))));
+        if !pairs.is_sorted_by(|a, b| a.first < b.first) {
+            entries.reverse();
+            entries.sort_by_key(|&(key, _)| key);
+            entries.dedup_by_key(|&mut (key, _)| key);
+        }
         IdPairs(entries)
     }
 

@@ -3,6 +3,8 @@
 //! What is returned is what the lookups of [`Module`](crate::ir::Module) and [`Context`](crate::step::Context) find
 //! afterwards. `None` means that the module may not have such a declaration, or that the run is over its limit.
 
+use smallvec::SmallVec;
+
 use super::Fuzzer;
 use crate::ir::grammar::ExtSet;
 use crate::ir::{Id, Op, StorageClass, Type};
@@ -12,8 +14,10 @@ use crate::step::{Relevance, Transformation};
 /// A constant with more scalars than this is not worth spelling out.
 const MAX_SCALARS: u32 = 256;
 
-fn words(ids: &[Id]) -> Vec<u32> {
-    ids.iter().map(|id| id.0).collect()
+fn words<'a>(ids: impl IntoIterator<Item = &'a Id>) -> SmallVec<[u32; 16]> {
+    let mut words = SmallVec::new();
+    ids.into_iter().for_each(|id| words.push(id.0));
+    words
 }
 
 impl Fuzzer<'_> {
@@ -77,7 +81,10 @@ impl Fuzzer<'_> {
     pub(crate) fn ensure_struct_type(&mut self, members: &[Id]) -> Option<Id> {
         let member_type_id = words(members);
         let found = self.module().find_undecorated_type(Op::TypeStruct, &member_type_id);
-        self.found_or(found, |fresh_id| proto::TransformationAddTypeStruct { fresh_id, member_type_id })
+        self.found_or(found, |fresh_id| proto::TransformationAddTypeStruct {
+            fresh_id,
+            member_type_id: member_type_id.into_vec(),
+        })
     }
 
     pub(crate) fn ensure_pointer_type(&mut self, class: StorageClass, pointee: Id) -> Option<Id> {
@@ -89,11 +96,11 @@ impl Fuzzer<'_> {
     }
 
     pub(crate) fn ensure_function_type(&mut self, returns: Id, parameters: &[Id]) -> Option<Id> {
-        let found = self.module().find_type(Op::TypeFunction, &words(&[&[returns], parameters].concat()));
+        let found = self.module().find_type(Op::TypeFunction, &words([&returns].into_iter().chain(parameters)));
         self.found_or(found, |fresh_id| proto::TransformationAddTypeFunction {
             fresh_id,
             return_type_id: returns.0,
-            argument_type_id: words(parameters),
+            argument_type_id: words(parameters).into_vec(),
         })
     }
 
@@ -132,7 +139,7 @@ impl Fuzzer<'_> {
         self.found_or(found, |fresh_id| proto::TransformationAddConstantComposite {
             fresh_id,
             type_id: ty.0,
-            constituent_id,
+            constituent_id: constituent_id.into_vec(),
             is_irrelevant: relevance.is_irrelevant(),
         })
     }
@@ -147,7 +154,7 @@ impl Fuzzer<'_> {
             return self.ensure_scalar(ty, 0, relevance);
         }
         let count = module.element_count(ty).filter(|count| (1..=MAX_SCALARS).contains(count))?;
-        let mut zeros: Vec<Id> = Vec::with_capacity(count as usize);
+        let mut zeros = SmallVec::<[Id; 16]>::new();
         for index in 0..count {
             let element = self.module().element_type(ty, index)?;
             let repeated = zeros.last().copied().filter(|&last| self.module().type_of(last) == Some(element));

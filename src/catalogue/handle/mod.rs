@@ -189,6 +189,11 @@ impl<'a> Fuzzer<'a> {
         self.next_id.replace(self.next_id.get().saturating_add(1))
     }
 
+    /// What [`Fuzzer::fresh_id`] will return next. Those after it count up.
+    pub(super) fn next_fresh_id(&self) -> u32 {
+        self.next_id.get()
+    }
+
     pub(super) fn fresh_ids(&self, count: usize) -> Vec<u32> {
         (0..count).map(|_| self.fresh_id()).collect()
     }
@@ -203,8 +208,21 @@ impl<'a> Fuzzer<'a> {
         &mut self,
         step: T,
     ) -> Result<(), T> {
-        let has_room = self.steps_left() > 0 && self.room.0 > 0;
-        let Some(Ok(plan)) = has_room.then(|| step.check(&self.cx)) else { return Err(step) };
+        match step.check(&self.cx) {
+            Ok(plan) => self.commit_checked(step, plan),
+            Err(_) => Err(step),
+        }
+    }
+
+    /// The rest of [`Fuzzer::commit_or_return`], given what the step's `check` returns.
+    pub(super) fn commit_checked<T: Transformation + Into<proto::Transformation>>(
+        &mut self,
+        step: T,
+        plan: T::Plan,
+    ) -> Result<(), T> {
+        if self.steps_left == 0 || self.room.0 == 0 {
+            return Err(step);
+        }
         let before = self.module().inlined_size();
         match step.hazard(&plan, &self.cx) {
             Err(hazard) if !self.rules.lift(hazard) => return Err(step),

@@ -6,7 +6,7 @@ use spirv::GlslStd450Op;
 use super::Stop;
 use crate::catalogue::prelude::*;
 use crate::facts::Facts;
-use crate::ir::{Editor, MAX_BOUND, Section};
+use crate::ir::{Editor, Section};
 
 type Ids = SmallVec<[Id; 4]>;
 type Deferred = Box<dyn FnOnce(&mut Editor, &mut Facts)>;
@@ -57,15 +57,17 @@ pub(in crate::catalogue) struct Draft<'a> {
     /// Where code goes.
     pub(super) at: Pos,
     ids: &'a [u32],
+    /// The ids that follow `ids` count up from here.
+    more_ids: u32,
     pub(super) ids_taken: usize,
     pub(super) changes: Vec<Change>,
     pub(super) hazard: Option<Hazard>,
 }
 
 impl<'a> Draft<'a> {
-    pub(super) fn new(cx: &'a Context, ids: &'a [u32]) -> Draft<'a> {
+    pub(super) fn new(cx: &'a Context, ids: &'a [u32], more_ids: u32) -> Draft<'a> {
         let at = Pos::Section(Section::Globals);
-        Draft { cx, m: cx.module(), at, ids, ids_taken: 0, changes: Vec::new(), hazard: None }
+        Draft { cx, m: cx.module(), at, ids, more_ids, ids_taken: 0, changes: Vec::with_capacity(16), hazard: None }
     }
 
     /// Sends code to just before `inst`. Until then it goes among the globals.
@@ -78,10 +80,11 @@ impl<'a> Draft<'a> {
         self.hazard = self.hazard.or(require(holds, hazard).err());
     }
 
-    /// The next fresh id. Once they have run out, it is a stand-in that no module has.
+    /// The next fresh id.
     pub(crate) fn take_id(&mut self) -> Id {
+        let (given, next) = (self.ids.get(self.ids_taken), self.more_ids.saturating_add(self.ids_taken as u32));
         self.ids_taken += 1;
-        self.ids.get(self.ids_taken - 1).map_or(Id(MAX_BOUND + self.ids_taken as u32), Id::from)
+        given.map_or(Id(next), Id::from)
     }
 
     /// Any other edit. It sees the module as the edits before it have left it.

@@ -12,6 +12,7 @@ pub(super) use draft::Draft;
 pub(super) use needs::Stop;
 
 use super::prelude::*;
+use crate::ir::MAX_BOUND;
 use draft::Change;
 
 pub(super) trait Recipe {
@@ -50,20 +51,28 @@ pub(crate) struct Plan {
     hazard: Option<Hazard>,
 }
 
+impl Plan {
+    /// The checks that are left once a recipe has been written out with the fresh ids `ids`.
+    fn new(draft: Draft, ids: &[u32], may_spare_ids: bool) -> Result<Plan, Reject> {
+        let has_spare = may_spare_ids && draft.ids_taken < ids.len();
+        require(draft.ids_taken == ids.len() || has_spare, Reject::Malformed("the number of fresh ids is wrong"))?;
+        let globals = draft.changes.iter().filter(|change| matches!(change, Change::Variable { .. })).count();
+        // Any of the ids may be a local variable's.
+        draft.cx.room_for_variables(globals, ids.len())?;
+        Ok(Plan { changes: draft.changes, hazard: draft.hazard })
+    }
+}
+
 impl<T: Recipe> Transformation for T {
     type Plan = Plan;
 
     fn check(&self, cx: &Context) -> Result<Plan, Reject> {
         let ids = self.ids().map_or(&[][..], Vec::as_slice);
         cx.all_fresh(ids)?;
-        let mut draft = Draft::new(cx, ids);
+        // Should the ids run out, stand-ins that no module has let the recipe finish.
+        let mut draft = Draft::new(cx, ids, MAX_BOUND + 1);
         self.write(&mut draft).map_err(Stop::into_reject)?;
-        let has_spare = T::MAY_SPARE_IDS && draft.ids_taken < ids.len();
-        require(draft.ids_taken == ids.len() || has_spare, Reject::Malformed("the number of fresh ids is wrong"))?;
-        let globals = draft.changes.iter().filter(|change| matches!(change, Change::Variable { .. })).count();
-        // Any of the ids may be a local variable's.
-        cx.room_for_variables(globals, ids.len())?;
-        Ok(Plan { changes: draft.changes, hazard: draft.hazard })
+        Plan::new(draft, ids, T::MAY_SPARE_IDS)
     }
 
     fn hazard(&self, plan: &Plan, _: &Context) -> Result<(), Hazard> {
@@ -85,18 +94,22 @@ impl<T: Recipe> Transformation for T {
 
 impl Fuzzer<'_> {
     /// Declares what `step` needs, gives it fresh ids and commits it. Returns its last id, if it has any.
+    ///
+    /// The draft that counts the ids is written with those very ids, so it is the one that `check` would write.
     pub(super) fn commit_recipe(&mut self, mut step: impl Recipe + Into<proto::Transformation>) -> Option<Id> {
-        let count = loop {
-            let mut draft = Draft::new(self, &[]);
+        let (plan, last) = loop {
+            let mut draft = Draft::new(self, &[], self.next_fresh_id());
             match (step.write(&mut draft), draft.hazard.filter(|&hazard| !self.rules().lift(hazard))) {
-                (Ok(()), None) => break draft.ids_taken,
+                (Ok(()), None) => {
+                    step.set_ids(self.fresh_ids(draft.ids_taken));
+                    let ids = step.ids().map_or(&[][..], Vec::as_slice);
+                    let plan = self.all_fresh(ids).and_then(|()| Plan::new(draft, ids, false));
+                    break (plan.ok()?, ids.last().map_or(Id::NONE, Id::from));
+                }
                 (Err(Stop::Needs(need)), None) => need.ensure(self)?,
                 _ => return None,
             };
         };
-        let ids = self.fresh_ids(count);
-        let last = ids.last().map_or(Id::NONE, Id::from);
-        step.set_ids(ids);
-        self.commit(step).map(|()| last)
+        self.commit_checked(step, plan).ok().map(|()| last)
     }
 }

@@ -4,6 +4,7 @@ use crate::analysis::convergence::is_convergent;
 use crate::catalogue::control_flow::rules::{reachable, reconverges_maximally};
 use crate::catalogue::prelude::*;
 use crate::catalogue::recipe::Draft;
+use crate::ir::Blocks;
 
 /// The most blocks that a step looks at.
 const MAX_BLOCKS: usize = 400;
@@ -19,9 +20,9 @@ pub(super) struct Area {
     /// In layout order, `entry` first.
     pub blocks: Vec<Block>,
     /// The other blocks that branch to `entry` or declare it.
-    pub ways_in: Vec<Block>,
+    pub ways_in: Blocks,
     /// The blocks of the area that branch to `stop` or declare it.
-    pub ways_out: Vec<Block>,
+    pub ways_out: Blocks,
 }
 
 /// Requires that new constructs may be built at `block`.
@@ -35,9 +36,12 @@ pub(super) fn workable(m: &Module, block: Block) -> Result<(), Reject> {
 /// The blocks by which code at the level of `block` may leave the constructs around it.
 pub(super) fn outer_exits(m: &Module, block: Block) -> Vec<Block> {
     let nesting = m.nesting(block);
-    let headers = [nesting.construct, nesting.in_switch, nesting.in_loop].into_iter().flatten();
-    let declared = headers.flat_map(|header| [m.merge_block(header), m.continue_target(header)]);
-    declared.chain([nesting.in_loop]).flatten().collect()
+    let mut exits = Vec::with_capacity(8);
+    for header in [nesting.construct, nesting.in_switch, nesting.in_loop].into_iter().flatten() {
+        exits.extend(m.declared_by(header));
+    }
+    exits.extend(nesting.in_loop);
+    exits
 }
 
 /// `start` and what its branches and declarations lead to short of `stops`, in layout order.
@@ -48,8 +52,8 @@ pub(super) fn reach(m: &Module, start: Block, stops: &[Block]) -> Result<Vec<Blo
     while let Some(&block) = found.get(next) {
         next += 1;
         require(found.len() <= MAX_BLOCKS, Reject::Rule(m.label(start), "starts too much code"))?;
-        let targets = m.successors(block).chain(m.merge_block(block)).chain(m.continue_target(block));
-        found.extend(targets.filter(|&to| seen.insert(to)));
+        let targets = m.successors(block).chain(m.declared_by(block));
+        targets.filter(|&to| seen.insert(to)).for_each(|to| found.push(to));
     }
     found.sort_unstable_by_key(|&block| m.block_order(block));
     Ok(found)
@@ -78,7 +82,9 @@ impl Area {
         workable(m, entry)?;
         let no_region = Reject::NotA(m.label(stop), "the stop of a region from that entry");
         require(m.strictly_dominates(entry, stop) && m.nesting(entry) == m.nesting(stop), no_region)?;
-        let blocks = reach(m, entry, &[outer_exits(m, entry), vec![stop]].concat())?;
+        let mut stops = outer_exits(m, entry);
+        stops.push(stop);
+        let blocks = reach(m, entry, &stops)?;
         let members: HandleSet<Block> = blocks.iter().copied().collect();
         let is_inside = |block: Block| members.contains(block);
         let sources = |block: Block| m.incoming(block).chain(m.declarers(block));
@@ -98,8 +104,8 @@ impl Area {
         let is_late = |home: Block| !is_inside(home) && m.block_order(home) > m.block_order(entry);
         require(!used.any(|(_, id)| m.def_block(id).is_some_and(is_late)), no_region)?;
 
-        let ways_in: Vec<Block> = sources(entry).filter(|&from| !is_inside(from)).collect();
-        let ways_out: Vec<Block> = sources(stop).filter(|&from| is_inside(from)).collect();
+        let ways_in: Blocks = sources(entry).filter(|&from| !is_inside(from)).collect();
+        let ways_out: Blocks = sources(stop).filter(|&from| is_inside(from)).collect();
         for (block, ways) in [(entry, &ways_in), (stop, &ways_out)] {
             // A new block takes these edges over.
             let may_meet = !reconverges_maximally(m)

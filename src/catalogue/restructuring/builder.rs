@@ -114,10 +114,14 @@ impl<'d, 'a> Builder<'d, 'a> {
 
     /// Lays out `area` itself.
     pub(super) fn place(&mut self, area: &Area) {
-        for &block in &area.blocks {
-            let previous = std::mem::replace(&mut self.at, self.m.label(block));
-            self.draft.later(move |ir, _| ir.move_block(block, BlockPos::After(labelled(ir, previous))));
-        }
+        let (previous, blocks) = (self.at, area.blocks.clone());
+        self.at = self.m.label(blocks[blocks.len() - 1]);
+        self.draft.later(move |ir, _| {
+            let mut previous = labelled(ir, previous);
+            for block in blocks {
+                ir.move_block(block, BlockPos::After(std::mem::replace(&mut previous, block)));
+            }
+        });
     }
 
     /// Lays out `area`, and then a block that takes the place of its stop and branches to `next`. Returns that block.

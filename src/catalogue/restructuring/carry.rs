@@ -35,7 +35,8 @@ pub(super) fn isolate(draft: &mut Draft, area: &Area) -> Result<(), Stop> {
 /// too. It defines no id within a part, unless that uses the values of another.
 pub(super) fn carry(draft: &mut Draft, parts: &[&[Block]], joins: &[Block]) -> Result<(), Stop> {
     let m = draft.m;
-    let escapes: Vec<Escape> = parts.iter().flat_map(|part| escapes(m, part)).collect();
+    let mut escapes = Vec::new();
+    parts.iter().for_each(|part| find_escapes(m, part, &mut escapes));
     let phis: Vec<Inst> = joins.iter().flat_map(|&join| m.body(join)).filter(|&inst| m.op(inst) == Op::Phi).collect();
 
     let refusal = |inst: Inst| Reject::Rule(m.result(inst), "cannot pass through a variable");
@@ -73,18 +74,19 @@ fn live_sources(m: &Module, phi: Inst) -> impl Iterator<Item = Block> {
     m.phi_pairs(phi).filter_map(|(_, from)| m.block(from)).filter(|&from| m.is_reachable(from))
 }
 
-fn escapes(m: &Module, part: &[Block]) -> Vec<Escape> {
+fn find_escapes(m: &Module, part: &[Block], found: &mut Vec<Escape>) {
     let members: HandleSet<Block> = part.iter().copied().collect();
-    let mut found = Vec::new();
     for &home in part {
         for inst in m.body(home).filter(|&inst| m.result(inst).is_some()) {
             let placed = m.uses(m.result(inst)).filter_map(|found| Some((m.use_block(found)?, found)));
-            let mut uses: Vec<(Block, Use)> = placed.filter(|(place, _)| !members.contains(*place)).collect();
-            uses.sort_by_key(|&(place, _)| m.block_order(place));
-            found.extend((!uses.is_empty()).then_some(Escape { inst, home, uses }));
+            let mut uses = Vec::new();
+            placed.filter(|(place, _)| !members.contains(*place)).for_each(|beyond| uses.push(beyond));
+            if !uses.is_empty() {
+                uses.sort_by_key(|&(place, _)| m.block_order(place));
+                found.push(Escape { inst, home, uses });
+            }
         }
     }
-    found
 }
 
 /// A variable for the result of `inst`.

@@ -19,6 +19,7 @@ impl Donation<'_, '_> {
     pub(super) fn draft(&mut self, func: Func) -> Option<Draft> {
         let donor = self.donor;
         let mut draft = Draft::default();
+        draft.step.instruction.reserve(donor.func_size(func) as usize * 5 / 4);
         let parameters: Vec<Inst> = donor.parameters(func).filter(|&inst| self.fits(donor.result_type(inst))).collect();
         let types: Vec<Id> = parameters.iter().map(|&inst| self.ty(donor.result_type(inst))).collect::<Option<_>>()?;
         let returns = self.return_type(func)?;
@@ -87,9 +88,11 @@ impl Donation<'_, '_> {
 
     /// Adds `op` on the first `count` operands of `inst`, which are ids.
     pub(super) fn plain(&mut self, draft: &mut Draft, inst: Inst, op: Op, count: usize) -> Option<()> {
-        let values: Vec<Id> =
-            self.donor.operands(inst)[..count].iter().map(|id| self.value(id.into())).collect::<Option<_>>()?;
-        self.emit(draft, inst, op, ids(values))
+        let mut operands = Vec::with_capacity(count);
+        for id in &self.donor.operands(inst)[..count] {
+            operands.push(wire::operand(OperandKind::IdRef, self.value(id.into())?));
+        }
+        self.emit(draft, inst, op, operands)
     }
 
     /// Leaves `inst` out. If its result is data, that becomes a copy of an operand of the same type or of a constant.

@@ -13,7 +13,7 @@ mod livesafe;
 mod tests;
 mod types;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::analysis::stages::{Stages, module_stages};
 use crate::catalogue::prelude::*;
@@ -112,8 +112,8 @@ fn donate(fuzz: &mut Fuzzer, donor: &Module, root: Func, style: Style) -> Option
     }
 
     let (stages, fitting) = (module_stages(fuzz.module()), types::survey(donor, fuzz.module(), style));
-    let mut donation =
-        Donation { fuzz, donor, style, stages, fitting, ids: FxHashMap::default(), donated: FxHashMap::default() };
+    let ids = FxHashMap::with_capacity_and_hasher(size as usize, FxBuildHasher);
+    let mut donation = Donation { fuzz, donor, style, stages, fitting, ids, donated: FxHashMap::default() };
     funcs.into_iter().rev().try_for_each(|func| donation.add_function(func))
 }
 
