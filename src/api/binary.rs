@@ -13,30 +13,49 @@ const DELIMITED: u32 = 2;
 #[derive(Default)]
 pub(crate) struct Binary(pub(crate) Vec<u8>);
 
-/// The bytes of `value` as a varint, lowest first, and how many they are.
-fn varint(value: u32) -> ([u8; 8], usize) {
-    let groups = (0..5).fold(0, |groups, index| groups | (u64::from(value) << index) & 0x7F << (8 * index));
-    let more = (groups | 1).ilog2() / 8;
-    ((groups | 0x8080_8080 & ((1 << (8 * more)) - 1)).to_le_bytes(), more as usize + 1)
+/// A varint of one or two bytes, as nearly all are: its bytes, and how many count.
+fn short_varint(value: u32) -> Option<([u8; 2], usize)> {
+    let is_long = value >= 0x80;
+    (value < 0x4000).then_some(([value as u8 | u8::from(is_long) << 7, (value >> 7) as u8], 1 + usize::from(is_long)))
 }
 
 impl Binary {
-    /// Eight bytes are written whatever the number needs, which spares branches that are hard to predict.
-    fn varint(&mut self, value: u32) {
-        let (bytes, length) = varint(value);
+    /// Writes all of `bytes` and takes back those beyond `length`, which spares a branch that is hard to predict.
+    fn put<const N: usize>(&mut self, bytes: [u8; N], length: usize) {
         let end = self.0.len() + length;
         self.0.extend_from_slice(&bytes);
         self.0.truncate(end);
     }
 
-    /// Starts a field whose length is not known yet, and returns where its contents start. Most lengths take one byte.
-    #[inline(never)]
-    fn open(&mut self, tag: u32) -> usize {
-        self.varint(tag << 3 | DELIMITED);
-        self.0.push(0);
-        self.0.len()
+    #[inline(always)]
+    fn varint(&mut self, value: u32) {
+        match short_varint(value) {
+            Some((bytes, length)) => self.put(bytes, length),
+            None => self.any_varints(&[value]),
+        }
     }
 
+    /// A key and the number after it.
+    #[inline(never)]
+    fn pair(&mut self, key: u32, value: u32) {
+        match short_varint(value) {
+            Some(([low, high], length)) if key < 0x80 => self.put([key as u8, low, high, 0], 1 + length),
+            _ => self.any_varints(&[key, value]),
+        }
+    }
+
+    #[inline(never)]
+    fn any_varints(&mut self, values: &[u32]) {
+        for mut value in values.iter().copied() {
+            while value >= 0x80 {
+                self.0.push(value as u8 | 0x80);
+                value >>= 7;
+            }
+            self.0.push(value as u8);
+        }
+    }
+
+    /// Fills in the length of the contents that begin at `start`.
     fn close(&mut self, start: usize) {
         match self.0.len() - start {
             length @ ..0x80 => self.0[start - 1] = length as u8,
@@ -46,19 +65,15 @@ impl Binary {
 
     #[cold]
     fn widen(&mut self, start: usize, length: usize) {
-        let (bytes, count) = varint(length as u32);
-        self.0.splice(start - 1..start, bytes[..count].iter().copied());
+        let mut prefix = Binary::default();
+        prefix.varint(length as u32);
+        self.0.splice(start - 1..start, prefix.0);
     }
 }
 
 impl Sink for Binary {
-    #[inline(never)]
     fn number(&mut self, tag: u32, _: &str, value: u32) {
-        match tag << 3 | VARINT {
-            key @ ..0x80 => self.0.push(key as u8),
-            key => self.varint(key),
-        }
-        self.varint(value);
+        self.pair(tag << 3 | VARINT, value);
     }
 
     fn flag(&mut self, tag: u32, key: &str) {
@@ -75,7 +90,9 @@ impl Sink for Binary {
     }
 
     fn message(&mut self, tag: u32, _: &str, fields: impl FnOnce(&mut Self)) {
-        let start = self.open(tag);
+        // Most lengths take one byte.
+        self.pair(tag << 3 | DELIMITED, 0);
+        let start = self.0.len();
         fields(self);
         self.close(start);
     }

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::ir::{Id, Module, Type};
+use crate::ir::{Id, Module, Op, Type};
 use crate::proto;
 
 /// What OpCompositeExtract would give for `object` and `path`; with no path, the object itself.
@@ -31,6 +31,7 @@ impl Datum {
     }
 
     /// The datum's type, if the object is still a value and has such an element.
+    #[inline]
     pub(crate) fn ty(&self, m: &Module) -> Option<Id> {
         m.walk_type(m.type_of(self.object)?, &self.path)
     }
@@ -60,5 +61,5 @@ pub(super) fn are_comparable(m: &Module, a: Id, b: Id) -> bool {
         Type::Int { width, .. } | Type::Float { width } => Some((width, m.lanes(ty).1)),
         _ => None,
     };
-    if a == b { m.ty(a) != Type::Void } else { shape(a).is_some() && shape(a) == shape(b) }
+    if a == b { m.def_op(a) != Some(Op::TypeVoid) } else { shape(a).is_some() && shape(a) == shape(b) }
 }

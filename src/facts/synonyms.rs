@@ -96,7 +96,7 @@ impl Facts {
 
     pub(super) fn screen_datum(&self, m: &Module, datum: &Datum) -> Result<Id, Refused> {
         let object = datum.object;
-        m.type_of(object).filter(|&ty| m.ty(ty) != Type::Void).ok_or(Refused::NotAValue(object.0))?;
+        m.type_of(object).filter(|&ty| m.def_op(ty) != Some(Op::TypeVoid)).ok_or(Refused::NotAValue(object.0))?;
         if self.is_irrelevant(m, object) {
             return Err(Refused::Irrelevant(object.0));
         }
@@ -134,23 +134,28 @@ impl Classes {
 
     /// Unites two nodes, then their elements and the floats converted from them.
     pub(super) fn equate(&mut self, m: &Module, a: Node, b: Node) {
-        let mut pending = Pairs::from_buf_and_len([(a, b); _], 1);
+        let mut pending = SmallVec::<[_; 8]>::new();
+        let mut next = Some((self.typed(m, a), self.typed(m, b)));
         for _ in 0..MAX_DERIVED {
-            let Some((a, b)) = pending.pop() else { return };
-            let Some(ty) = self.datum(a).ty(m) else { continue };
-            if self.datum(b).ty(m).is_some_and(|other| !are_comparable(m, ty, other)) {
-                continue;
-            }
+            let Some(((a, ty), (b, other))) = next.take().or_else(|| pending.pop()) else { return };
+            let Some(ty) = ty.filter(|&ty| other.is_none_or(|other| are_comparable(m, ty, other))) else { continue };
             self.unite(a, b);
             let count = m.element_count(ty).filter(|_| self.has_room(m)).unwrap_or(0);
             let last = (count > LEADING_ELEMENTS).then(|| count - 1);
             for index in (0..count.min(LEADING_ELEMENTS)).chain(last).rev() {
-                pending.push((self.element(a, index), self.element(b, index)));
+                let mine = m.element_type(ty, index);
+                let theirs = if other == Some(ty) { mine } else { other.and_then(|ty| m.element_type(ty, index)) };
+                pending.push(((self.element(a, index), mine), (self.element(b, index), theirs)));
             }
             if !self.class(a).conversions().is_empty() {
-                pending.extend(self.equal_conversions(m, a));
+                let floats = self.equal_conversions(m, a);
+                pending.extend(floats.into_iter().map(|(a, b)| (self.typed(m, a), self.typed(m, b))));
             }
         }
+    }
+
+    fn typed(&self, m: &Module, node: Node) -> (Node, Option<Id>) {
+        (node, self.datum(node).ty(m))
     }
 
     /// The floats, not yet known to be equal, that one opcode made from members of the class of `integer`.

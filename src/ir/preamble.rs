@@ -58,6 +58,7 @@ impl Module {
     }
 
     /// The set and number of an extended instruction.
+    #[inline]
     pub(crate) fn ext_inst(&self, inst: Inst) -> Option<(ExtSet, u32)> {
         matches!(self.op(inst), Op::ExtInst | Op::ExtInstWithForwardRefsKHR)
             .then(|| (self.ext_set(self.operand(inst, 0).0), self.operand(inst, 1).0))

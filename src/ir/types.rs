@@ -152,13 +152,13 @@ impl Module {
 
     /// The storage class and pointee type of the pointer *value* `id`.
     pub(crate) fn pointer(&self, id: Id) -> Option<(StorageClass, Id)> {
-        let Type::Pointer { class, pointee } = self.value_type(id) else { return None };
+        let Type::Pointer { class, pointee } = self.summary(self.type_of(id)?).ty else { return None };
         Some((class, pointee))
     }
 
     /// A vector type's component type and count; for any other type, itself and 1.
     pub(crate) fn lanes(&self, ty: Id) -> (Id, u32) {
-        match self.ty(ty) {
+        match self.summary(ty).ty {
             Type::Vector { component, count } => (component, count),
             _ => (ty, 1),
         }
@@ -176,12 +176,13 @@ impl Module {
 
     /// The type of element number `index` of `ty`, if that is known to exist.
     pub(crate) fn element_type(&self, ty: Id, index: u32) -> Option<Id> {
-        match self.ty(ty) {
-            _ if index >= self.summary(ty).elements => None,
+        let summary = self.summary(ty);
+        match summary.ty {
+            _ if index >= summary.elements => None,
             Type::Vector { component: element, .. }
             | Type::Matrix { column: element, .. }
             | Type::Array { element, .. } => Some(element),
-            Type::Struct { members } => members.get(index as usize).map(Id::from),
+            Type::Struct { .. } => self.type_operands(ty, 0).get(index as usize).map(Id::from),
             _ => None,
         }
     }

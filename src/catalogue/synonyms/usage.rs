@@ -96,17 +96,18 @@ fn find_use_for(fuzz: &Fuzzer, source: &Datum) -> Option<IdUse> {
     };
     let onward = |&inst: &Inst| m.next(inst).or_else(|| Some(m.first_inst(m.successors(m.block_of(inst)?).next()?)));
     let start = m.def(source.object).filter(|&inst| m.block_of(inst).is_some());
-    let mut soon = SmallVec::<[IdUse; 8]>::new();
+    let mut candidates = SmallVec::<[IdUse; WINDOW]>::new();
     for inst in std::iter::successors(start, onward).skip(1).take(WINDOW) {
-        for (index, id) in m.id_operands(inst).take(WINDOW).filter(|&(_, id)| class.contains(id)) {
-            soon.push(IdUse { inst, index, id });
-        }
+        let equal = m.id_operands(inst).take(WINDOW).filter(|&(_, id)| class.contains(id));
+        equal.for_each(|(index, id)| candidates.push(IdUse { inst, index, id }));
     }
-    fuzz.random.find(&soon, WINDOW, fits).or_else(|| {
+    fuzz.random.find(&candidates, WINDOW, fits).or_else(|| {
         (0..class.len().min(4)).find_map(|_| {
             let id = class.get(fuzz.random.below(class.len()))?.as_id().filter(|&id| is_older(id))?;
             let uses = m.uses(id).take(WINDOW).filter_map(|at| Some(IdUse { inst: at.inst, index: at.operand?, id }));
-            fuzz.random.find(&uses.collect::<SmallVec<[IdUse; WINDOW]>>(), WINDOW, fits)
+            candidates.clear();
+            uses.for_each(|found| candidates.push(found));
+            fuzz.random.find(&candidates, WINDOW, fits)
         })
     })
 }
