@@ -20,10 +20,11 @@ fn bound_operands(module: &Module, inst: Inst) -> impl Iterator<Item = Id> {
 }
 
 /// The images and samplers that are defined before `at` in its block and used from `at` on, once for each such use.
-/// Ending the block before `at` would part them from their users. It costs the rest of the block.
+/// Ending the block before `at` would part them from their users. It costs the rest of the block, in a module
+/// that has any.
 pub(crate) fn live_across(module: &Module, at: Inst) -> impl Iterator<Item = Id> {
     let is_earlier = move |def: Inst| module.block_of(def) == module.block_of(at) && module.inst_dominates(def, at);
-    std::iter::successors(Some(at), |&inst| module.next(inst))
+    std::iter::successors(module.may_have_images().then_some(at), |&inst| module.next(inst))
         .flat_map(|inst| bound_operands(module, inst))
         .filter(move |&id| module.def(id).is_some_and(is_earlier))
 }

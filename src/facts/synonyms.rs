@@ -103,9 +103,10 @@ impl Facts {
         datum.ty(m).ok_or_else(|| Refused::NoSuchElement(object.0, datum.path.to_vec()))
     }
 
-    pub(super) fn screen_synonym(&self, m: &Module, a: &Datum, b: &Datum) -> Result<(), Refused> {
-        let comparable = are_comparable(m, self.screen_datum(m, a)?, self.screen_datum(m, b)?);
-        comparable.then_some(()).ok_or(Refused::TypesDiffer(a.object.0, b.object.0))
+    /// The types of two data that may be equated.
+    pub(super) fn screen_synonym(&self, m: &Module, a: &Datum, b: &Datum) -> Result<(Id, Id), Refused> {
+        let types = (self.screen_datum(m, a)?, self.screen_datum(m, b)?);
+        are_comparable(m, types.0, types.1).then_some(types).ok_or(Refused::TypesDiffer(a.object.0, b.object.0))
     }
 
     /// False once so much is known of elements that further facts about them are dropped.
@@ -118,13 +119,17 @@ impl Facts {
     pub(crate) fn add_synonym(&mut self, m: &Module, a: impl Into<Datum>, b: impl Into<Datum>) {
         let (a, b) = (a.into(), b.into());
         let is_whole = a.path.is_empty() && b.path.is_empty();
-        if (is_whole || self.follows_elements(m)) && self.screen_synonym(m, &a, &b).is_ok() {
+        if (is_whole || self.follows_elements(m))
+            && let Ok((ty, other)) = self.screen_synonym(m, &a, &b)
+        {
             let (a, b) = (self.classes.intern(&a), self.classes.intern(&b));
-            self.classes.equate(m, a, b);
+            self.classes.equate_typed(m, (a, Some(ty)), (b, Some(other)));
         }
     }
 }
 
+/// A node and its type, unless its object is gone.
+type Typed = (Node, Option<Id>);
 type Pairs = SmallVec<[(Node, Node); 8]>;
 
 impl Classes {
@@ -134,8 +139,11 @@ impl Classes {
 
     /// Unites two nodes, then their elements and the floats converted from them.
     pub(super) fn equate(&mut self, m: &Module, a: Node, b: Node) {
-        let mut pending = SmallVec::<[_; 8]>::new();
-        let mut next = Some((self.typed(m, a), self.typed(m, b)));
+        self.equate_typed(m, self.typed(m, a), self.typed(m, b));
+    }
+
+    fn equate_typed(&mut self, m: &Module, a: Typed, b: Typed) {
+        let (mut next, mut pending) = (Some((a, b)), SmallVec::<[_; 8]>::new());
         for _ in 0..MAX_DERIVED {
             let Some(((a, ty), (b, other))) = next.take().or_else(|| pending.pop()) else { return };
             let Some(ty) = ty.filter(|&ty| other.is_none_or(|other| are_comparable(m, ty, other))) else { continue };
@@ -154,7 +162,7 @@ impl Classes {
         }
     }
 
-    fn typed(&self, m: &Module, node: Node) -> (Node, Option<Id>) {
+    fn typed(&self, m: &Module, node: Node) -> Typed {
         (node, self.datum(node).ty(m))
     }
 

@@ -241,8 +241,9 @@ impl<'a> Editor<'a> {
 
     /// Appends operand words.
     pub(crate) fn push_operands(&mut self, inst: Inst, more: impl IntoIterator<Item = impl Into<u32>>) {
-        let operands: Words = self.operands(inst).iter().copied().chain(more.into_iter().map(Into::into)).collect();
-        self.set_operands(inst, operands);
+        let mut operands = Words::from_slice(self.operands(inst));
+        more.into_iter().for_each(|word| operands.push(word.into()));
+        self.rewrite_words(inst, self.op(inst), &operands);
     }
 
     /// Gives `inst` a new opcode and operands. It keeps its place, type, result, names and decorations.
@@ -331,6 +332,7 @@ impl<'a> Editor<'a> {
         }
     }
 
+    #[inline(always)]
     fn classify(&self, op: Op, operands: &[u32]) -> Classes {
         let (classes, shape) = grammar::classes(op as u32, operands, &*self.module);
         debug_assert_eq!(shape, Ok(()), "Op{op:?} {operands:?}");
@@ -442,12 +444,14 @@ impl<'a> Editor<'a> {
         self.module.size -= 1;
     }
 
+    #[inline(never)]
     fn note_change(&mut self, func: Func, block: Block) {
         if self.changed.last() != Some(&(func, block)) {
             self.changed.push((func, block));
         }
     }
 
+    #[inline(always)]
     fn count_in_block(&mut self, inst: Inst, block: Block, change: i32) {
         let (func, op, opaque) = (self.block_func(block), self.op(inst), self.is_opaque(inst));
         if op == Op::Label {

@@ -141,19 +141,28 @@ impl<Owner: Copy, Data: Clone> Layout<Owner, Data> {
 
     /// Puts a loose node into `list`, before `next` or else last.
     pub(super) fn link(&mut self, node: u32, list: u32, next: Option<u32>) {
-        let prev = next.map_or(self.last(list), |next| self.prev(next));
-        let key = match (prev.map(|prev| self.key(prev)), next.map(|next| self.key(next))) {
+        let ends = &mut self.lists[list as usize];
+        let (prev, high) = match next {
+            Some(next) => {
+                let after = &mut self.nodes[next as usize].place;
+                (std::mem::replace(&mut after.prev, node), Some(after.key))
+            }
+            None => (std::mem::replace(&mut ends.last, node), None),
+        };
+        // No node has the number `NIL`.
+        let (link, low) = match self.nodes.get_mut(prev as usize) {
+            Some(Node { place, .. }) => (&mut place.next, Some(place.key)),
+            None => (&mut ends.first, None),
+        };
+        let next = std::mem::replace(link, node);
+        let key = match (low, high) {
             (None, None) => Some(FIRST_KEY),
             (Some(low), None) => low.checked_add(STRIDE),
             (None, Some(high)) => high.checked_sub(STRIDE).filter(|&key| key > 0),
             // Runs of instructions are inserted first to last, so most of the gap is left behind the new one.
             (Some(low), Some(high)) => (high - low > 1).then(|| low + (high - low).div_ceil(8)),
         };
-        let owner = Some(self.lists[list as usize].owner);
-        self.nodes[node as usize].place =
-            Links { key: key.unwrap_or(0), prev: prev.unwrap_or(NIL), next: next.unwrap_or(NIL), list, owner };
-        self.join(list, prev.unwrap_or(NIL), node);
-        self.join(list, node, next.unwrap_or(NIL));
+        self.nodes[node as usize].place = Links { key: key.unwrap_or(0), prev, next, list, owner: Some(ends.owner) };
         if key.is_none() {
             self.renumber(list);
         }
@@ -161,12 +170,7 @@ impl<Owner: Copy, Data: Clone> Layout<Owner, Data> {
 
     pub(super) fn unlink(&mut self, node: u32) {
         let Links { prev, next, list, .. } = self.nodes[node as usize].place;
-        self.join(list, prev, next);
         self.nodes[node as usize].place = Links::LOOSE;
-    }
-
-    #[inline(always)]
-    fn join(&mut self, list: u32, prev: u32, next: u32) {
         match some(prev) {
             Some(prev) => self.nodes[prev as usize].place.next = next,
             None => self.lists[list as usize].first = next,
@@ -177,6 +181,7 @@ impl<Owner: Copy, Data: Clone> Layout<Owner, Data> {
         }
     }
 
+    #[cold]
     fn renumber(&mut self, list: u32) {
         let (mut at, mut key) = (self.first(list), FIRST_KEY);
         while let Some(node) = at {

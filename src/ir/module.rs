@@ -173,6 +173,8 @@ pub(crate) struct Module {
     pub(super) journal: Vec<Inst>,
     /// Every bit that any OpFunction, and any OpLoopMerge, has had in its control mask.
     pub(super) controls: (u32, u32),
+    /// Whether it has ever had an image or sampler type.
+    pub(super) has_had_images: bool,
 }
 
 impl Module {
@@ -202,6 +204,7 @@ impl Module {
             variables: [0; 2],
             inlined_size: 0,
             controls: (0, 0),
+            has_had_images: false,
             journal: Vec::with_capacity(words / 3),
         }
     }

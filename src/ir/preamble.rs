@@ -24,6 +24,7 @@ pub(crate) struct EntryPoint<'a> {
 }
 
 impl Module {
+    #[inline(never)]
     pub(super) fn note_preamble(&mut self, inst: Inst) {
         match self.op(inst) {
             Op::Capability => {

@@ -150,6 +150,11 @@ impl Module {
         self.ids.get(id).summary != 0
     }
 
+    /// False only if no type is an image, a sampler or both.
+    pub(crate) fn may_have_images(&self) -> bool {
+        self.has_had_images
+    }
+
     /// The storage class and pointee type of the pointer *value* `id`.
     pub(crate) fn pointer(&self, id: Id) -> Option<(StorageClass, Id)> {
         let Type::Pointer { class, pointee } = self.summary(self.type_of(id)?).ty else { return None };
@@ -274,6 +279,7 @@ impl Module {
             .then(|| declaration_key(op, self.result_type(inst), self.operands(inst)))
     }
 
+    #[inline(never)]
     pub(super) fn index_declaration(&mut self, inst: Inst) {
         if let Some(key) = self.key_of(inst) {
             let (layout, group) = (&self.insts, self.declarations.entry(key).or_default());
@@ -281,11 +287,13 @@ impl Module {
         }
         let id = self.result(inst);
         if id.is_some() && (self.op(inst).is_type() || self.op(inst) == Op::Nop && !self.result_type(inst).is_some()) {
+            self.has_had_images |= matches!(self.op(inst), Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage);
             self.summaries.push(self.summarize(inst));
             self.ids.get_mut(id).summary = self.summaries.len() as u32 - 1;
         }
     }
 
+    #[inline(never)]
     pub(super) fn unindex_declaration(&mut self, inst: Inst) {
         if let Some(group) = self.key_of(inst).and_then(|key| self.declarations.get_mut(&key)) {
             group.retain(|other| *other != inst);

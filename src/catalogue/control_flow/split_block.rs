@@ -13,6 +13,7 @@
 use super::edits::end_with_branch;
 use crate::analysis::opaque_values;
 use crate::catalogue::prelude::*;
+use crate::ir::grammar::ExtSet;
 
 pub(crate) struct Plan {
     block: Block,
@@ -31,7 +32,8 @@ impl Transformation for proto::TransformationSplitBlock {
         require(!module.is_loop_header(block), Reject::Rule(module.label(block), "is a loop header"))?;
         let is_lone_phi = module.op(first) == Op::Phi && module.phi_pairs(first).count() == 1;
         require(is_lone_phi || module.can_insert_before(Op::Branch, first), Reject::CannotInsert)?;
-        let mut moved = std::iter::successors(Some(first), |&inst| module.next(inst));
+        let debug_info = module.import_of(ExtSet::ShaderDebugInfo);
+        let mut moved = std::iter::successors(debug_info.map(|_| first), |&inst| module.next(inst));
         if let Some(inst) = moved.find(|&inst| module.is_debug_function_definition(inst)) {
             return Err(Reject::Rule(module.result(inst), "must stay in the entry block"));
         }

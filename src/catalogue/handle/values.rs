@@ -70,7 +70,10 @@ impl Fuzzer<'_> {
         let start = far.flatten().filter(|&far| far != block).map_or(at, |far| module.terminator(far));
         let mut count = 0;
         let mut add = |id| (found[count], count) = (id, count + 1);
-        for inst in std::iter::successors(Some(start), |&inst| earlier(inst)).take(WINDOW) {
+        let mut next = Some(start);
+        for _ in 0..WINDOW {
+            let Some(inst) = next else { break };
+            next = earlier(inst);
             // Operands lead to values that are defined further back than the window reaches.
             let (result, second) = (module.result(inst), module.operand(inst, 1));
             add(if result.is_some() { result } else { second });

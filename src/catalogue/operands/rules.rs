@@ -37,8 +37,8 @@ pub(super) fn float_value(module: &Module, id: Id) -> Option<(f64, bool)> {
 /// One of the newest uses of `id` in editable code that `wanted` accepts.
 pub(super) fn pick_use_of(fuzz: &Fuzzer, id: Id, mut wanted: impl FnMut(IdUse) -> bool) -> Option<IdUse> {
     const NEWEST: usize = 24;
-    let uses = fuzz.module().uses(id).take(NEWEST);
-    let uses: smallvec::SmallVec<[IdUse; NEWEST]> =
-        uses.filter_map(|found| Some(IdUse { inst: found.inst, index: found.operand?, id })).collect();
+    let mut uses = smallvec::SmallVec::<[IdUse; NEWEST]>::new();
+    let newest = fuzz.module().uses(id).take(NEWEST);
+    newest.filter_map(|found| Some(IdUse { inst: found.inst, index: found.operand?, id })).for_each(|it| uses.push(it));
     fuzz.random.find(&uses, NEWEST, |found| fuzz.is_site(found.inst) && wanted(found))
 }
