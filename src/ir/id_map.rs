@@ -3,7 +3,8 @@
 use super::handles::with_room;
 use super::{Id, MAX_BOUND};
 
-/// Ids below this index a vector. Messages choose their own ids, so a huge one must not allocate in proportion.
+/// Ids below this index a vector. Messages choose their own ids, so a higher one costs only its page and the list of
+/// pages. However the ids are spread, a map never has more entries than a module can have ids.
 const DENSE: u32 = 1 << 19;
 /// Entries are added this many at a time.
 const PAGE: usize = 32;

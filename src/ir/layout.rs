@@ -13,7 +13,7 @@ fn some(node: u32) -> Option<u32> {
     (node != NIL).then_some(node)
 }
 
-/// Most queries want both what an entry is and where, so the two share a bounds check and a cache line.
+/// Most queries want both what an entry is and where, so the two share a bounds check and start one cache line.
 #[derive(Clone)]
 #[repr(C, align(64))]
 struct Node<Owner, Data> {

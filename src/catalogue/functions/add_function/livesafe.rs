@@ -22,7 +22,7 @@ struct Counter {
 }
 
 /// Rewrites the valid function `func` of an excerpt, and returns the ids that the bound must pass even if they are
-/// unused. The result has to be verified again.
+/// unused. If that changes the function, it has to be verified again.
 pub(super) fn rewrite(
     step: &proto::TransformationAddFunction,
     cx: &Context,
