@@ -10,16 +10,19 @@ import filecmp
 import os
 import random
 import shutil
+import statistics
 import subprocess
 import tempfile
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 RECORDINGS = Path(__file__).resolve().parent.parent / "testdata" / "recordings"
 DONORS_PER_INPUT = 8
+BATCH = 200
+REPLAY_ROUNDS = 5
 Command = Sequence[str | Path]
 
 
@@ -28,6 +31,20 @@ class Cost:
     ok: bool
     cpu: float
     wall: float
+
+
+@dataclass
+class Work:
+    steps: int = 0
+    cpu: float = 0.0
+
+    def add(self, steps: int, cpu: float) -> None:
+        self.steps += steps
+        self.cpu += cpu
+
+    @property
+    def rate(self) -> float:
+        return self.steps / self.cpu
 
 
 def measure(command: Command, limit: float = 3600) -> Cost:
@@ -74,43 +91,47 @@ def donor_list(index: int, inputs: list[Path], scratch: Path) -> Path:
     return scratch / "donors"
 
 
-def single_rate(binary: str, inputs: list[Path], seeds: int, scratch: Path) -> float:
-    """Steps per CPU second, one process per variant. Runs that fail or take over 10 s are left out."""
-    steps, cpu = 0, 0.0
+def run_singly(binary: str, module: Path, donors: Path, seeds: range, work: Work, scratch: Path) -> None:
+    """One process per variant. Runs that fail or take over 10 s are left out."""
+    for seed in seeds:
+        out = scratch / f"{seed}.spv"
+        cost = measure([binary, module, "-o", out, f"--seed={seed}", f"--donors={donors}"], limit=10)
+        if cost.ok:
+            work.add(count_steps(out.with_suffix(".transformations")), cost.cpu)
+        for file in scratch.glob(f"{seed}.*"):
+            file.unlink()
+
+
+def fuzzing(ours: str, original: str, inputs: list[Path], seeds: int, scratch: Path) -> Iterator[str]:
+    """The tools take turns at each input, so that a machine whose speed drifts favours neither."""
+    theirs, single, batch, compiling = Work(), Work(), Work(), 0.0
     for index, module in enumerate(inputs):
-        donors = donor_list(index, inputs, scratch)
-        for seed in range(index * 1000, index * 1000 + seeds):
-            out = scratch / f"{seed}.spv"
-            cost = measure([binary, module, "-o", out, f"--seed={seed}", f"--donors={donors}"], limit=10)
-            if cost.ok:
-                steps, cpu = steps + count_steps(out.with_suffix(".transformations")), cpu + cost.cpu
-            for file in scratch.glob(f"{seed}.*"):
-                file.unlink()
-    return steps / cpu
-
-
-def batch_rate(binary: str, inputs: list[Path], scratch: Path) -> tuple[float, float]:
-    """Steps per CPU second with --count 200; and a variant's CPU time over that of `spirv-opt -O` on it."""
-    steps, cpu, sampled, compiling = 0, 0.0, 0.0, 0.0
-    for index, module in list(enumerate(inputs))[::4]:
         out, donors = scratch / "batch", donor_list(index, inputs, scratch)
-        cost = must([binary, module, "-o", out, "--count=200", "--seed=0", "--jobs=1", f"--donors={donors}"])
-        steps, cpu = steps + sum(map(count_steps, out.glob("*.transformations"))), cpu + cost.cpu
-        sampled += cost.cpu / 200
-        compiling += measure(["spirv-opt", "-O", out / f"{index}.spv", "-o", scratch / "optimised.spv"], limit=60).cpu
+        for binary, work in (original, theirs), (ours, single):
+            run_singly(binary, module, donors, range(index * 1000, index * 1000 + seeds), work, scratch)
+        cost = must([ours, module, "-o", out, f"--count={BATCH}", "--seed=0", "--jobs=1", f"--donors={donors}"])
+        batch.add(sum(map(count_steps, out.glob("*.transformations"))), cost.cpu)
+        variant = out / f"{index % BATCH}.spv"
+        compiling += measure(["spirv-opt", "-O", variant, "-o", scratch / "optimised.spv"], limit=60).cpu
         shutil.rmtree(out)
-    return steps / cpu, sampled / compiling
+    for name, work in ("one process each", single), (f"--count {BATCH}", batch):
+        yield f"steps per second, {name}: {work.rate:.0f} over {theirs.rate:.0f} = {work.rate / theirs.rate:.1f}"
+    yield f"making a variant over spirv-opt -O on it: {batch.cpu / BATCH / compiling:.3f}"
 
 
-def replay_cpu(binary: str, recordings: Path, scratch: Path) -> float:
+def replaying(ours: str, original: str, recordings: Path, scratch: Path) -> str:
+    """The mean of several rounds, in which the tools take turns at the whole folder."""
     with open(recordings / "index.tsv", newline="") as index:
         rows = [row for row in csv.DictReader(index, delimiter="\t") if row["case"].startswith("full")]
-    cpu = 0.0
-    for number, row in enumerate(rows):
+
+    def replay(binary: str, row: dict[str, str]) -> float:
         module, sequence = recordings / "inputs" / row["input"], recordings / f"{row['case']}.transformations"
-        out = Path(tempfile.mkdtemp(dir=scratch)) / f"{number}.spv"
-        cpu += must([binary, module, "-o", out, f"--replay={sequence}"]).cpu
-    return cpu
+        out = Path(tempfile.mkdtemp(dir=scratch)) / "out.spv"
+        return must([binary, module, "-o", out, f"--replay={sequence}"]).cpu
+
+    rounds = [[sum(replay(binary, row) for row in rows) for binary in (original, ours)] for _ in range(REPLAY_ROUNDS)]
+    slow, fast = map(statistics.mean, zip(*rounds))
+    return f"{slow:.2f} s over {fast:.3f} s = {slow / fast:.1f}"
 
 
 def large_shader(instructions: int, shape: str, scratch: Path) -> Path:
@@ -173,13 +194,8 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
-        theirs, ours = (single_rate(binary, inputs, args.seeds, scratch) for binary in (args.original, args.ours))
-        print(f"steps per second, one process each: {ours:.0f} over {theirs:.0f} = {ours / theirs:.1f}")
-        batch, share = batch_rate(args.ours, inputs, scratch)
-        print(f"steps per second, --count 200: {batch:.0f} over {theirs:.0f} = {batch / theirs:.1f}")
-        print(f"making a variant over spirv-opt -O on it: {share:.3f}")
-        theirs, ours = (replay_cpu(binary, args.recordings, scratch) for binary in (args.original, args.ours))
-        print(f"replaying whole runs: {theirs:.2f} s over {ours:.3f} s = {theirs / ours:.1f}")
+        print(*fuzzing(args.ours, args.original, inputs, args.seeds, scratch), sep="\n")
+        print(f"replaying whole runs: {replaying(args.ours, args.original, args.recordings, scratch)}")
         for shape in "wide", "deep":
             print(f"{shape}: {scaling(args.ours, shape, scratch)}")
         print(f"wall time of --jobs 2 over --jobs 1: {threads(args.ours, inputs[0], scratch)}")
