@@ -14,7 +14,7 @@ use super::shrink::Judge;
 use super::values::{self, CommandLine, DeviceArgs};
 use super::{hunt as hunt_command, script};
 use crate::Variant;
-use crate::hunt::{Check, Comparison, Finding, Input, Invocation, Oracle, Rules, Suspect, Target};
+use crate::old_hunt::{Check, Comparison, Finding, Input, Invocation, Oracle, Rules, Suspect, Target};
 
 const TIMEOUT: Duration = Duration::from_secs(30);
 

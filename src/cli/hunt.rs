@@ -11,7 +11,7 @@ use super::console::counted;
 use super::values::{self, CommandLine, DeviceArgs};
 use super::{Console, fuzz, validate};
 use crate::host::{files, formats, interrupt, validator};
-use crate::hunt::{self, Check, Comparison, Input, OUTPUT, Preset, Rules, Settings, Shard, Status, Target};
+use crate::old_hunt::{self as hunt, Check, Comparison, Input, OUTPUT, Preset, Rules, Settings, Shard, Status, Target};
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("targets").required(true).multiple(true))]

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::Console;
 use super::console::counted;
-use crate::hunt;
+use crate::old_hunt as hunt;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  spirv-fuzz merge shards/* -o campaign")]

@@ -73,7 +73,7 @@ enum Command {
     Man(manual::Man),
     #[command(name = crate::vulkan::WORKER_COMMAND, hide = true)]
     VulkanWorker { device: usize },
-    #[command(name = crate::hunt::TEST_COMMAND, hide = true)]
+    #[command(name = crate::old_hunt::TEST_COMMAND, hide = true)]
     HuntTest(hunt::HuntTest),
 }
 

@@ -9,8 +9,9 @@ use super::Console;
 use super::console::counted;
 use super::values::{DeviceArgs, seconds};
 use crate::Module;
+use crate::exec::{self, Inputs, Job, Results};
 use crate::host::{files, interrupt};
-use crate::vulkan::{self, Inputs, Job, Outcome, Results, Runner};
+use crate::vulkan::{Outcome, Runner};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  spirv-fuzz run shader.spv variant.spv")]
@@ -75,7 +76,7 @@ impl Run {
 
 fn jobs(path: &Path, inputs: &Inputs) -> Result<Vec<Job>> {
     let module = Module::from_bytes(&files::read(path)?).with_context(|| path.display().to_string())?;
-    vulkan::prepare(module.0.module(), inputs).map_err(|cause| cannot_run(path, &cause))
+    exec::prepare(module.0.module(), inputs).map_err(|cause| cannot_run(path, &cause))
 }
 
 fn cannot_run(path: &Path, cause: &str) -> anyhow::Error {

@@ -62,7 +62,7 @@ pub(super) fn run(job: &Job, path: &Path, flags: &Flags, validate: bool) -> Resu
     let input;
     let judge: &dyn Judge = match &flags.compiler.compiler {
         Some(command) => {
-            input = crate::hunt::Input::new(&job.input);
+            input = crate::old_hunt::Input::new(&job.input);
             &Compiler::new(job, path, &input, command, &flags.compiler, &flags.script)?
         }
         None => &Script::new(&flags.script)?,

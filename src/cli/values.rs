@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::hunt::VARIANT;
+use crate::old_hunt::VARIANT;
 use crate::vulkan::RunnerOptions;
 
 #[derive(clap::Args)]

@@ -10,9 +10,9 @@ use anyhow::{Context, Result, anyhow, bail};
 use serde::{Deserialize, Serialize};
 use wait_timeout::ChildExt;
 
-use super::job::{Failure, Job};
-use super::results::Results;
 use super::worker::{MARK, Reply, WORKER_COMMAND};
+use crate::exec::Results;
+use crate::exec::job::{Failure, Job};
 use crate::host::capture::Capture;
 use crate::host::{child, interrupt};
 

@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::driver::Device;
-use super::job::{Bytes, Failure, Job};
+use crate::exec::job::{Bytes, Failure, Job};
 
 /// The hidden subcommand that calls [`serve`].
 pub(crate) const WORKER_COMMAND: &str = "vulkan-worker";

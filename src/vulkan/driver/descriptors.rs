@@ -4,7 +4,7 @@ use ash::vk;
 
 use super::failed;
 use super::scope::Scope;
-use crate::vulkan::job::{Binding, DescriptorKind as Kind, Failure, Job, Resource};
+use crate::exec::job::{Binding, DescriptorKind as Kind, Failure, Job, Resource};
 
 pub(super) struct Descriptors {
     pub layout: vk::PipelineLayout,

@@ -4,7 +4,7 @@ use ash::vk;
 
 use super::descriptors::Descriptors;
 use super::scope::Scope;
-use crate::vulkan::job::{Draw, Failure, TARGET_SIZE};
+use crate::exec::job::{Draw, Failure, TARGET_SIZE};
 
 const AREA: vk::Rect2D = vk::Rect2D {
     offset: vk::Offset2D { x: 0, y: 0 },

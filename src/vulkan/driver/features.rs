@@ -6,7 +6,7 @@ use std::ffi::CStr;
 use ash::vk;
 use spirv::Capability;
 
-use crate::vulkan::job::Needs;
+use crate::exec::job::Needs;
 
 /// A minor version of Vulkan that nothing here has reached.
 const NEVER: u32 = u32::MAX;

@@ -3,7 +3,7 @@
 use ash::vk;
 
 use super::features::Features;
-use crate::vulkan::job::{DescriptorKind as Kind, Job, Resource, Stage};
+use crate::exec::job::{DescriptorKind as Kind, Job, Resource, Stage};
 
 pub(super) fn check(job: &Job, limits: &vk::PhysicalDeviceLimits, features: &Features) -> Result<(), String> {
     let within = |name: &str, needed: u32, limit: u32| {

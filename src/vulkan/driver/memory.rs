@@ -7,8 +7,8 @@ use ash::vk;
 
 use super::failed;
 use super::scope::Scope;
-use crate::vulkan::format::{Channel, Format};
-use crate::vulkan::job::{Bytes, Dimension, Failure, Image};
+use crate::exec::format::{Channel, Format};
+use crate::exec::job::{Bytes, Dimension, Failure, Image};
 
 /// A mapped buffer that will hold a result.
 pub(super) struct Readback {

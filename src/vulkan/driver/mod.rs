@@ -26,7 +26,7 @@ use ash::vk;
 
 pub(super) use self::device::Device;
 use self::scope::Scope;
-use super::job::{Bytes, Failure, Job, Stage, WORKGROUPS};
+use crate::exec::job::{Bytes, Failure, Job, Stage, WORKGROUPS};
 
 impl Device {
     /// Runs `job` and returns the final contents of each of its [writables](Job::writables).

@@ -5,7 +5,7 @@ use ash::vk;
 
 use super::memory::Readback;
 use super::{Device, failed};
-use crate::vulkan::job::{Bytes, Failure};
+use crate::exec::job::{Bytes, Failure};
 
 type Destroy<T> = unsafe fn(&ash::Device, T, Option<&vk::AllocationCallbacks<'_>>);
 

@@ -4,9 +4,9 @@ use std::fmt::Write;
 
 use spirv::Capability;
 
-use crate::vulkan::Job;
-use crate::vulkan::format::Format;
-use crate::vulkan::job::{
+use crate::exec::Job;
+use crate::exec::format::Format;
+use crate::exec::job::{
     Binding, Bytes, DescriptorKind as Kind, Dimension, Draw, Image, Resource, Stage, TARGET_SIZE, WORKGROUPS,
 };
 

@@ -6,12 +6,13 @@ use spirv::Dim;
 
 use super::fill::{self, Address};
 use super::format::Format;
+use super::inputs::Inputs;
 use super::interface::{self, Contents, Descriptor, ImageType, Interface, Number, Shape, Slot};
 use super::job::{
     Binding, Bytes, ColourTarget, DescriptorKind as Kind, Dimension, Draw, Image, Job, Needs, Resource, Stage,
     TARGET_SIZE,
 };
-use super::{Inputs, vertex};
+use super::vertex;
 
 /// Bounds on what a module's declarations can make the runner allocate.
 const MAX_BINDING_BYTES: usize = 64 << 20;

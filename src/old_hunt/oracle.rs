@@ -12,10 +12,11 @@ use super::input::Input;
 use super::symptom::{Class, Symptom};
 use super::target::{Check, Invocation, Target};
 use super::{backtrace, signature, tools};
+use crate::exec::{self, Results};
 use crate::host::child::Ending;
 use crate::host::files;
 use crate::ir::Module;
-use crate::vulkan::{self, Outcome, Results, Runner, RunnerOptions};
+use crate::vulkan::{Outcome, Runner, RunnerOptions};
 
 /// What the two paths are called in a target's output, once it is shown to anyone.
 pub(super) const SHOWN_VARIANT: &str = "reduced.spv";
@@ -239,6 +240,6 @@ impl Oracle {
 
 pub(super) const VARIES: &str = "its result varies between runs";
 
-pub(super) fn jobs(input: &Input, module: &[u8]) -> Result<Vec<vulkan::Job>, String> {
-    vulkan::prepare(&Module::read(module).map_err(|error| error.to_string())?, &input.resources)
+pub(super) fn jobs(input: &Input, module: &[u8]) -> Result<Vec<exec::Job>, String> {
+    exec::prepare(&Module::read(module).map_err(|error| error.to_string())?, &input.resources)
 }

@@ -5,7 +5,7 @@ use std::process::ExitStatus;
 use serde::{Deserialize, Serialize};
 
 use super::signature;
-use crate::vulkan::Difference;
+use crate::exec::Difference;
 
 /// In order of importance.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

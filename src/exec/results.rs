@@ -58,7 +58,7 @@ pub(crate) struct Difference {
 
 impl Results {
     /// Adds what the driver read back after job number `index`.
-    pub(super) fn add(&mut self, index: usize, job: &Job, contents: Vec<Bytes>) {
+    pub fn add(&mut self, index: usize, job: &Job, contents: Vec<Bytes>) {
         self.outputs.extend(job.writables().into_iter().zip(contents).map(|(writable, contents)| Output {
             job: index,
             place: writable.place,

@@ -7,10 +7,10 @@ use anyhow::Result;
 use super::oracle::Rules;
 use super::tools;
 use crate::Facts;
+use crate::exec::{self, Results};
 use crate::host::formats;
 use crate::ir::Module;
 use crate::step::Context;
-use crate::vulkan::{self, Results};
 
 pub(crate) struct Input {
     /// Its path, as the user gave it.
@@ -18,7 +18,7 @@ pub(crate) struct Input {
     pub(super) bytes: Vec<u8>,
     pub(super) facts: Facts,
     pub(super) cx: Context,
-    pub(super) resources: vulkan::Inputs,
+    pub(super) resources: exec::Inputs,
     /// See [`Oracle::expected`](super::Oracle::expected).
     pub(super) expected: OnceLock<Result<Results, String>>,
     validity: OnceLock<Result<Vec<String>, String>>,
@@ -38,7 +38,7 @@ impl Input {
         Self {
             name,
             bytes,
-            resources: vulkan::Inputs::new(cx.module(), &facts.0),
+            resources: exec::Inputs::new(cx.module(), &facts.0),
             facts: facts.clone(),
             cx,
             expected: OnceLock::new(),

@@ -1,0 +1,43 @@
+//! What runs jobs, and the ways in which a run can end.
+
+use std::process::ExitStatus;
+
+use super::job::Job;
+use super::results::Results;
+
+/// The reference interpreter, or a driver.
+pub(crate) trait Executor {
+    /// Runs the jobs of one module. An error is no fault of the module: there is no driver, or we were interrupted.
+    fn execute(&mut self, jobs: &[Job]) -> anyhow::Result<Ending>;
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Ending {
+    Finished(Results),
+    /// Only the reference can tell.
+    Undefined(Undefined),
+    /// The time or the fuel ran out.
+    TimedOut,
+    /// The executor lacks what is named.
+    Unsupported(String),
+    /// A Vulkan call returned an error: this is which, and then what the driver printed.
+    Failed {
+        error: String,
+        output: String,
+    },
+    /// The driver's process died.
+    Crashed {
+        status: ExitStatus,
+        output: String,
+    },
+}
+
+/// Undefined behaviour, a data race included.
+#[derive(Clone, Debug)]
+pub(crate) struct Undefined {
+    /// Names the instruction, the invocation and the values.
+    pub reason: String,
+    /// False if it hangs on a choice that an implementation may make, or on a cautious reading of the specifications.
+    /// Only what is certain can be blamed on a compiler.
+    pub is_certain: bool,
+}
