@@ -36,6 +36,7 @@ mod exec;
 mod explain;
 mod facts;
 mod fuzz;
+mod generate;
 mod host;
 mod hunt;
 mod ir;
