@@ -29,6 +29,7 @@
 
 mod analysis;
 mod api;
+mod arithmetic;
 mod catalogue;
 mod cli;
 mod error;
