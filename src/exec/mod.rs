@@ -3,6 +3,7 @@
 //! [`prepare`] reflects a module and fills its resources, which gives a [`Job`] for each entry point. An [`Executor`]
 //! runs the jobs of a module, and says how that ended: with [`Results`], if all went well.
 
+mod allowed;
 mod data;
 mod executor;
 mod fill;
@@ -17,11 +18,12 @@ mod setup;
 mod shapes;
 mod vertex;
 
+pub(crate) use self::allowed::{Allowed, Invocation, Loose, Site, Writer};
 pub(crate) use self::data::{BufferData, Data};
 pub(crate) use self::executor::{Ending, Executor, Undefined};
 pub(crate) use self::inputs::Inputs;
 pub(crate) use self::job::Job;
-pub(crate) use self::results::{Difference, Results};
+pub(crate) use self::results::{Difference, Output, Results};
 use crate::ir::Module;
 
 /// The error names the stage or resource that cannot be provided.

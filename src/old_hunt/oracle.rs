@@ -194,7 +194,7 @@ impl Oracle {
             comparison => comparison == Comparison::Tolerant,
         };
         let expected = self.expected(input)?.as_ref().ok();
-        Ok(expected.and_then(|expected| expected.difference(&results, tolerant)).map(Symptom::wrong_result))
+        Ok(expected.and_then(|expected| expected.difference(&results).filter(|_| !tolerant)).map(Symptom::wrong_result))
     }
 
     fn results(&mut self, input: &Input, module: &[u8]) -> Result<Result<Results, Symptom>> {
