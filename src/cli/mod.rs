@@ -1,26 +1,14 @@
 //! The command line: a file per command, and the only layer that prints.
 
-mod compiler;
+mod commands;
 mod console;
-mod explain;
-mod fuzz;
-mod hunt;
-mod manual;
-mod merge;
-mod passes;
-mod render_red;
-mod replay;
-mod rewrite;
-mod run;
-mod script;
-mod shrink;
-mod validate;
-mod values;
+mod flags;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
+use commands::{explain, hunt, manual, merge, passes, rewrite, run};
 use console::{ClosedPipe, Console};
 
 const USAGE: &str = "\
@@ -82,8 +70,8 @@ impl Command {
         match self {
             Command::Explain(command) => command.run(console),
             Command::Passes(command) => command.run(console),
-            Command::Completions(command) => command.run(console),
-            Command::Man(command) => command.run(console),
+            Command::Completions(command) => command.run(&Cli::command(), console),
+            Command::Man(command) => command.run(&Cli::command(), console),
             Command::Run(command) => command.run(console),
             Command::Hunt(command) => command.run(console),
             Command::Merge(command) => command.run(console),

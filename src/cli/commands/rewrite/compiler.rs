@@ -9,11 +9,13 @@ use anyhow::{Context, Result, bail};
 use regex::Regex;
 use tempfile::TempDir;
 
-use super::rewrite::Job;
-use super::shrink::Judge;
-use super::values::{self, CommandLine, DeviceArgs};
-use super::{hunt as hunt_command, script};
+use super::job::Job;
+use super::judge::Judge;
+use super::script;
 use crate::Variant;
+use crate::cli::flags::device::DeviceArgs;
+use crate::cli::flags::targets::check_targets;
+use crate::cli::flags::values::{self, CommandLine};
 use crate::old_hunt::{Check, Comparison, Finding, Input, Invocation, Oracle, Rules, Suspect, Target};
 
 const TIMEOUT: Duration = Duration::from_secs(30);
@@ -60,7 +62,7 @@ impl<'input> Compiler<'input> {
         test: &script::Flags,
     ) -> Result<Self> {
         let target = Target::Compiler(command.0.clone());
-        hunt_command::check_targets(std::slice::from_ref(&target), flags.check_output, job.console)?;
+        check_targets(std::slice::from_ref(&target), flags.check_output, job.console)?;
         let place = job.output.with_extension("finding");
         job.protect(&[sequence], Finding::replaced_files(&place)?)?;
         let compiler = Self {

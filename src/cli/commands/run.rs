@@ -5,17 +5,17 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
 
-use super::Console;
-use super::console::counted;
-use super::values::{DeviceArgs, seconds};
 use crate::Module;
+use crate::cli::console::{Console, counted};
+use crate::cli::flags::device::DeviceArgs;
+use crate::cli::flags::values::seconds;
 use crate::exec::{self, Inputs, Job, Results};
 use crate::host::{files, interrupt};
 use crate::vulkan::{Outcome, Runner};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  spirv-fuzz run shader.spv variant.spv")]
-pub(super) struct Run {
+pub(in crate::cli) struct Run {
     /// Compute or fragment shaders. All get the same inputs, so a variant must give its input's hash
     #[arg(required = true, value_name = "MODULE.spv")]
     modules: Vec<PathBuf>,
@@ -33,7 +33,7 @@ pub(super) struct Run {
 }
 
 impl Run {
-    pub(super) fn run(self, console: Console) -> Result<()> {
+    pub(in crate::cli) fn run(self, console: Console) -> Result<()> {
         let inputs = self.inputs(console)?;
         interrupt::watch()?;
         let mut runner = Runner::new(self.device.options(self.timeout));

@@ -4,13 +4,12 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::Console;
-use super::console::counted;
+use crate::cli::console::{Console, counted};
 use crate::old_hunt as hunt;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  spirv-fuzz merge shards/* -o campaign")]
-pub(super) struct Merge {
+pub(in crate::cli) struct Merge {
     /// Folders that `hunt` or `merge` made
     #[arg(required = true, value_name = "DIR")]
     campaigns: Vec<PathBuf>,
@@ -20,7 +19,7 @@ pub(super) struct Merge {
 }
 
 impl Merge {
-    pub(super) fn run(self, console: Console) -> Result<()> {
+    pub(in crate::cli) fn run(self, console: Console) -> Result<()> {
         let merged = hunt::merge(&self.campaigns, &self.output)?;
         for [first, second] in &merged.overlaps {
             console.warn(format_args!(

@@ -1,16 +1,27 @@
 //! The command without a name: it reads one module and writes what fuzzing, replay or shrinking makes of it.
 
+mod compiler;
+mod fuzz;
+mod job;
+mod judge;
+mod render_red;
+mod replay;
+mod script;
+mod shrink;
+mod validator;
+
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::Result;
 
-use super::validate::{self, Validator};
-use super::{Console, fuzz, render_red, replay, shrink};
-use crate::host::formats::{Input, VariantFiles};
+use self::job::Job;
+use self::validator::Validator;
+use crate::cli::console::Console;
+use crate::cli::flags::validation;
 
 #[derive(clap::Args)]
-pub(super) struct Rewrite {
+pub(in crate::cli) struct Rewrite {
     /// The SPIR-V module to start from
     #[arg(value_name = "IN.spv", required = true)]
     input: Option<PathBuf>,
@@ -36,11 +47,11 @@ pub(super) struct Rewrite {
     #[command(flatten)]
     shrink: shrink::Flags,
     #[command(flatten)]
-    validate: validate::Flags,
+    validate: validation::Flags,
 }
 
 impl Rewrite {
-    pub(super) fn run(self, console: Console) -> Result<()> {
+    pub(in crate::cli) fn run(self, console: Console) -> Result<()> {
         let (input, output) = self.input.zip(self.output).expect("clap requires both");
         let input = console.load(&input, self.facts.as_deref())?;
         let validator = Validator::new(self.validate, &input, console)?;
@@ -54,42 +65,5 @@ impl Rewrite {
         } else {
             fuzz::run(&job, self.fuzz)
         }
-    }
-}
-
-/// What every mode of the command works with.
-pub(super) struct Job {
-    pub(super) input: Input,
-    pub(super) output: PathBuf,
-    force: bool,
-    pub(super) jobs: Option<NonZeroUsize>,
-    pub(super) validator: Validator,
-    pub(super) console: Console,
-}
-
-impl Job {
-    /// The files of a mode that writes one variant, and reads `inputs` besides the module and its facts.
-    pub(super) fn output_files(&self, inputs: &[&Path]) -> Result<VariantFiles> {
-        let files = VariantFiles::new(self.output.clone(), true);
-        ensure!(
-            files.paths().skip(1).all(|path| path != self.output),
-            "{}: the steps would be written over the module; give -o a name that ends in .spv",
-            self.output.display()
-        );
-        self.protect(inputs, files.paths())?;
-        Ok(files)
-    }
-
-    /// Refuses an output that is the module, its facts or one of `inputs`, by whatever name.
-    pub(super) fn protect(&self, inputs: &[&Path], outputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<()> {
-        let inputs = std::cell::LazyCell::new(|| -> Vec<PathBuf> {
-            self.input.paths().chain(inputs.iter().copied()).filter_map(|path| path.canonicalize().ok()).collect()
-        });
-        for output in outputs.into_iter().filter(|output| !self.force && output.as_ref().exists()) {
-            if output.as_ref().canonicalize().is_ok_and(|output| inputs.contains(&output)) {
-                bail!("{} is an input and would be overwritten; change -o, or pass --force", output.as_ref().display());
-            }
-        }
-        Ok(())
     }
 }

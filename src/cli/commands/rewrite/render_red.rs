@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 
-use super::rewrite::Job;
+use super::job::Job;
 use crate::host::files;
 use crate::render_red::render_red;
 

@@ -9,10 +9,11 @@ use anyhow::{Context, Result, bail};
 use indicatif::ProgressBar;
 
 use super::compiler::{self, Compiler};
-use super::console::counted;
-use super::rewrite::Job;
+use super::job::Job;
+use super::judge::Judge;
 use super::script::{self, Script};
 use crate::Variant;
+use crate::cli::console::counted;
 use crate::host::files::Pace;
 use crate::host::formats::{self, VariantFiles};
 use crate::host::interrupt;
@@ -36,20 +37,6 @@ pub(super) struct Flags {
     script: script::Flags,
     #[command(flatten)]
     compiler: compiler::Flags,
-}
-
-/// Decides whether a module shows the bug.
-pub(super) trait Judge: Sync {
-    /// An error ends the shrink.
-    fn shows_bug(&self, module: &[u8]) -> Result<bool>;
-
-    /// Why the first module did not show it.
-    fn excuse(&self) -> String;
-
-    /// Hears of the result, once that is on disk.
-    fn conclude(&self, _job: &Job, _variant: &Variant, _is_minimal: bool) -> Result<()> {
-        Ok(())
-    }
 }
 
 pub(super) fn run(job: &Job, path: &Path, flags: &Flags, validate: bool) -> Result<()> {

@@ -7,11 +7,13 @@ use std::time::Duration;
 use anyhow::{Result, bail, ensure};
 use regex::{Regex, RegexSet};
 
-use super::console::counted;
-use super::values::{self, CommandLine, DeviceArgs};
-use super::{Console, fuzz, validate};
-use crate::host::{files, formats, interrupt, validator};
-use crate::old_hunt::{self as hunt, Check, Comparison, Input, OUTPUT, Preset, Rules, Settings, Shard, Status, Target};
+use crate::cli::console::{Console, counted};
+use crate::cli::flags::device::DeviceArgs;
+use crate::cli::flags::targets::check_targets;
+use crate::cli::flags::values::{self, CommandLine};
+use crate::cli::flags::{fuzzing, validation};
+use crate::host::{files, formats, interrupt};
+use crate::old_hunt::{self as hunt, Check, Comparison, Input, Preset, Rules, Settings, Shard, Status, Target};
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("targets").required(true).multiple(true))]
@@ -19,7 +21,7 @@ use crate::old_hunt::{self as hunt, Check, Comparison, Input, OUTPUT, Preset, Ru
     spirv-fuzz hunt shaders/ -o campaign --preset spirv-opt --duration 10m\n  \
     spirv-fuzz hunt shaders/ -o campaign --compiler 'my-compiler {} -o {out}' --check-output valid --count 1000\n  \
     spirv-fuzz hunt shaders/ -o campaign --vulkan")]
-pub(super) struct Hunt {
+pub(in crate::cli) struct Hunt {
     /// Modules, or folders of .spv files
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
@@ -68,29 +70,13 @@ pub(super) struct Hunt {
     #[arg(long, value_name = "LIST|DIR", help_heading = "Fuzzing")]
     donors: Option<PathBuf>,
     #[command(flatten, next_help_heading = "Fuzzing")]
-    choices: fuzz::Choices,
+    choices: fuzzing::Choices,
     #[command(flatten)]
-    validate: validate::Flags,
-}
-
-/// Fails before any work if a target cannot be run or judged.
-pub(super) fn check_targets(targets: &[Target], check: Option<Check>, console: Console) -> Result<()> {
-    if check.is_some() && !targets.iter().any(Target::writes_spirv) {
-        values::wrong_usage(format_args!(
-            "--check-output needs a compiler command with {OUTPUT} for the SPIR-V that it writes"
-        ));
-    }
-    for program in targets.iter().flat_map(Target::programs) {
-        ensure!(hunt::is_installed(&program), "cannot run {program}: it is not on PATH, or not executable");
-    }
-    if !hunt::is_installed("spirv-val") {
-        console.warn(validator::MISSING);
-    }
-    Ok(())
+    validate: validation::Flags,
 }
 
 impl Hunt {
-    pub(super) fn run(self, console: Console) -> Result<()> {
+    pub(in crate::cli) fn run(self, console: Console) -> Result<()> {
         let (output, fail_on_finding) = (self.output.clone(), self.fail_on_finding);
         let settings = self.settings(console)?;
         interrupt::watch()?;
@@ -173,7 +159,7 @@ impl Hunt {
             (false, false) => Comparison::Exact,
         };
         let donors = self.donors.as_deref().map(formats::read_donors).transpose()?.map(|(donors, _)| donors);
-        donors.iter().try_for_each(|donors| donors.check_all().map_err(fuzz::bad_donor))?;
+        donors.iter().try_for_each(|donors| donors.check_all().map_err(fuzzing::bad_donor))?;
         Ok(Settings {
             inputs,
             unreadable,
@@ -189,7 +175,7 @@ impl Hunt {
             fuzzing,
             donors,
             seed: self.seed,
-            drawn_seed: fuzz::draw_seed(),
+            drawn_seed: fuzzing::draw_seed(),
             shard: self.shard.unwrap_or(Shard::WHOLE),
             count: self.count,
             duration: self.duration,
@@ -224,13 +210,13 @@ fn describe(status: &Status) -> String {
 
 /// The test that `spirv-reduce` is given.
 #[derive(clap::Args)]
-pub(super) struct HuntTest {
+pub(in crate::cli) struct HuntTest {
     folder: PathBuf,
     candidate: PathBuf,
 }
 
 impl HuntTest {
-    pub(super) fn run(self) -> Result<()> {
+    pub(in crate::cli) fn run(self) -> Result<()> {
         ensure!(
             hunt::still_shows(&self.folder, &self.candidate)?,
             "{} does not show the bug",

@@ -4,13 +4,13 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::Console;
+use crate::cli::console::Console;
 use crate::explain::explain;
 use crate::host::formats;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  spirv-fuzz explain in.spv small.transformations")]
-pub(super) struct Explain {
+pub(in crate::cli) struct Explain {
     /// The module that the steps start from
     #[arg(value_name = "IN.spv")]
     input: PathBuf,
@@ -22,7 +22,7 @@ pub(super) struct Explain {
 }
 
 impl Explain {
-    pub(super) fn run(self, console: Console) -> Result<()> {
+    pub(in crate::cli) fn run(self, console: Console) -> Result<()> {
         let input = console.load(&self.input, self.facts.as_deref())?;
         console.print(explain(&input.module.0, &formats::read_sequence(&self.sequence)?.0))
     }

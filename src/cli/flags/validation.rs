@@ -1,14 +1,9 @@
-//! Full validation, for the flags that ask for it: `spirv-val` from PATH, or without it the built-in verifier.
+//! The flags that are passed on to `spirv-val`.
 
-use std::sync::Once;
-
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, ensure};
 use clap::builder::PossibleValuesParser;
 
-use super::Console;
-use crate::Module;
 use crate::host::formats::Input;
-use crate::host::validator::{self, Verdict};
 
 /// The environments of `spirv-val`, each with the newest SPIR-V 1.N that it accepts.
 const ENVIRONMENTS: &[(&str, u8)] = &[
@@ -43,7 +38,7 @@ const ENVIRONMENTS: &[(&str, u8)] = &[
 #[derive(clap::Args)]
 #[group(skip)]
 #[command(next_help_heading = "Validation (as in spirv-val)")]
-pub(super) struct Flags {
+pub(in crate::cli) struct Flags {
     /// The environment that must accept the module, such as vulkan1.1 [default: spv1.N, by the input's version]
     #[arg(long, value_name = "ENV", hide_possible_values = true)]
     #[arg(value_parser = PossibleValuesParser::new(ENVIRONMENTS.iter().map(|(name, _)| name)))]
@@ -70,7 +65,7 @@ pub(super) struct Flags {
 
 impl Flags {
     /// The environment to validate in. It is an error if that does not accept the input's version of SPIR-V.
-    pub(super) fn environment_for(&self, input: &Input) -> Result<String> {
+    pub(in crate::cli) fn environment_for(&self, input: &Input) -> Result<String> {
         let minor = input.module.0.module().version().1;
         let environment = self.target_env.clone().unwrap_or_else(|| format!("spv1.{minor}"));
         if let Some((_, newest)) = ENVIRONMENTS.iter().find(|(name, _)| *name == environment) {
@@ -80,8 +75,13 @@ impl Flags {
         Ok(environment)
     }
 
+    /// The same flags, for `environment`.
+    pub(in crate::cli) fn in_environment(self, environment: String) -> Self {
+        Self { target_env: Some(environment), ..self }
+    }
+
     /// The flags as `spirv-val` takes them.
-    pub(super) fn arguments(&self) -> Vec<String> {
+    pub(in crate::cli) fn arguments(&self) -> Vec<String> {
         let options = [
             (self.before_hlsl_legalization, "--before-hlsl-legalization"),
             (self.relax_block_layout, "--relax-block-layout"),
@@ -92,44 +92,5 @@ impl Flags {
         ];
         let environment = self.target_env.iter().flat_map(|environment| ["--target-env", environment]);
         environment.chain(options.iter().filter(|(on, _)| *on).map(|(_, option)| *option)).map(String::from).collect()
-    }
-}
-
-pub(super) struct Validator {
-    /// The user's own flags, with no default added.
-    pub(super) given: Vec<String>,
-    arguments: Vec<String>,
-    console: Console,
-    missing: Once,
-}
-
-impl Validator {
-    /// Fails if the environment does not accept the input's version of SPIR-V.
-    pub(super) fn new(flags: Flags, input: &Input, console: Console) -> Result<Self> {
-        let environment = flags.environment_for(input)?;
-        let given = flags.arguments();
-        let arguments = Flags { target_env: Some(environment), ..flags }.arguments();
-        Ok(Self { given, arguments, console, missing: Once::new() })
-    }
-
-    /// Checks the input itself, so that no step is blamed for its faults.
-    pub(super) fn check_input(&self, input: &Input) -> Result<()> {
-        self.check(&input.bytes).with_context(|| input.path.display().to_string())
-    }
-
-    pub(super) fn check(&self, module: &[u8]) -> Result<()> {
-        if !self.missing.is_completed() {
-            match validator::judge(module, &self.arguments)? {
-                Verdict::Valid => return Ok(()),
-                Verdict::Invalid(output) => {
-                    let line = output.lines().next().unwrap_or("it gives no reason");
-                    bail!("spirv-val refuses the module: {}", line.trim_start_matches("error: "))
-                }
-                Verdict::Undecided => bail!("spirv-val crashed or hung"),
-                Verdict::NotInstalled => self.missing.call_once(|| self.console.warn(validator::MISSING)),
-            }
-        }
-        Module::from_bytes(module)?;
-        Ok(())
     }
 }

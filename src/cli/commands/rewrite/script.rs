@@ -12,8 +12,8 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow};
 use tempfile::{TempDir, TempPath};
 
-use super::shrink::Judge;
-use super::values::seconds;
+use super::judge::Judge;
+use crate::cli::flags::values::seconds;
 use crate::host::capture;
 use crate::host::child::{self, Ending};
 

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
-use super::console::counted;
-use super::rewrite::Job;
+use super::job::Job;
+use crate::cli::console::counted;
 use crate::host::formats;
 use crate::{Step, replay};
 

@@ -3,34 +3,33 @@
 use std::io::Write;
 
 use anyhow::Result;
-use clap::CommandFactory;
 
-use super::{Cli, Console};
+use crate::cli::console::Console;
 
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  spirv-fuzz completions bash > ~/.local/share/bash-completion/completions/spirv-fuzz"
 )]
-pub(super) struct Completions {
+pub(in crate::cli) struct Completions {
     shell: clap_complete::Shell,
 }
 
 impl Completions {
-    pub(super) fn run(self, console: Console) -> Result<()> {
+    pub(in crate::cli) fn run(self, all: &clap::Command, console: Console) -> Result<()> {
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut public_command(), env!("CARGO_PKG_NAME"), &mut script);
+        clap_complete::generate(self.shell, &mut public_command(all), env!("CARGO_PKG_NAME"), &mut script);
         console.print(String::from_utf8(script)?)
     }
 }
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  spirv-fuzz man | man -l -")]
-pub(super) struct Man {}
+pub(in crate::cli) struct Man {}
 
 impl Man {
-    pub(super) fn run(self, console: Console) -> Result<()> {
+    pub(in crate::cli) fn run(self, all: &clap::Command, console: Console) -> Result<()> {
         let mut page = Vec::new();
-        let mut command = public_command().disable_help_subcommand(true);
+        let mut command = public_command(all).disable_help_subcommand(true);
         command.build();
         let man = clap_mangen::Man::new(command.clone());
         man.render_title(&mut page)?;
@@ -52,10 +51,10 @@ impl Man {
 }
 
 /// The command line without the commands that only the tool itself calls.
-fn public_command() -> clap::Command {
-    let all = Cli::command();
+fn public_command(all: &clap::Command) -> clap::Command {
     let outline = clap::Command::new(env!("CARGO_PKG_NAME")).version(env!("CARGO_PKG_VERSION"));
-    let outline = outline.about(all.get_about().cloned().unwrap_or_default()).after_help(super::EXAMPLES);
+    let outline = outline.about(all.get_about().cloned().unwrap_or_default());
+    let outline = outline.after_help(all.get_after_help().cloned().unwrap_or_default());
     let public = all.get_subcommands().filter(|command| !command.is_hide_set()).cloned();
     outline.args(all.get_arguments()).groups(all.get_groups()).subcommands(public).subcommand_negates_reqs(true)
 }

@@ -1,0 +1,9 @@
+//! A file for each command.
+
+pub(super) mod explain;
+pub(super) mod hunt;
+pub(super) mod manual;
+pub(super) mod merge;
+pub(super) mod passes;
+pub(super) mod rewrite;
+pub(super) mod run;

@@ -1,0 +1,7 @@
+//! Flags that several commands take.
+
+pub(super) mod device;
+pub(super) mod fuzzing;
+pub(super) mod targets;
+pub(super) mod validation;
+pub(super) mod values;
