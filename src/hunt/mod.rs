@@ -1,1 +1,3 @@
 //! Puts programs to compilers and drivers, and turns their failures into one reduced report for each bug.
+
+pub(crate) mod bug;
