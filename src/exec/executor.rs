@@ -1,6 +1,9 @@
 //! What runs jobs, and the ways in which a run can end.
 
 use std::process::ExitStatus;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
 
 use super::job::Job;
 use super::results::Results;
@@ -14,22 +17,40 @@ pub(crate) trait Executor {
 #[derive(Clone, Debug)]
 pub(crate) enum Ending {
     Finished(Results),
+    /// A driver made the pipelines, and there is no result to compare. This says why.
+    Compiled(String),
     /// Only the reference can tell.
     Undefined(Undefined),
     /// The time or the fuel ran out.
-    TimedOut,
+    TimedOut(Phase),
     /// The executor lacks what is named.
     Unsupported(String),
     /// A Vulkan call returned an error: this is which, and then what the driver printed.
     Failed {
+        phase: Phase,
         error: String,
+        output: String,
+    },
+    /// The device was lost while it executed. A GPU's watchdog does that to a shader that is merely slow.
+    DeviceLost {
+        /// From the submission to the loss.
+        after: Duration,
         output: String,
     },
     /// The driver's process died.
     Crashed {
+        phase: Phase,
         status: ExitStatus,
         output: String,
     },
+}
+
+/// How far a run had come. A driver may put off some compiling until it executes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Phase {
+    /// Until the commands are submitted.
+    Compiling,
+    Executing,
 }
 
 /// Undefined behaviour, a data race included.

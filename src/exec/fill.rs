@@ -5,8 +5,8 @@
 //! integers in uniforms are small, because they are often counts and indices, and floats are small and exact.
 
 use super::format::{Format, float_bits};
-use super::interface::{Number, Scalar, Shape};
 use super::job::{Bytes, Dimension, Image, TARGET_SIZE};
+use super::shape::{Number, Scalar, Shape};
 
 /// The least size of a uniform buffer and of a storage buffer, in bytes.
 const UNIFORM_BYTES: usize = 256;
@@ -142,7 +142,7 @@ pub(super) fn target(format: Format) -> Image {
 
 #[cfg(test)]
 mod tests {
-    use super::super::interface::Member;
+    use super::super::shape::Member;
     use super::*;
 
     fn at(binding: u32) -> Address {
@@ -151,7 +151,11 @@ mod tests {
 
     fn sixteen(number: Number, offset: usize) -> Member {
         let element = Box::new(Shape::Scalar(Scalar { number, size: 4 }));
-        Member { shape: Shape::Array { element, count: 16, stride: 4 }, offset, slot: Default::default() }
+        Member {
+            shape: Shape::Array { element, count: 16, stride: 4, is_runtime: false },
+            offset,
+            slot: Default::default(),
+        }
     }
 
     #[test]

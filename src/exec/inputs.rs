@@ -1,14 +1,17 @@
 //! What every module of a comparison takes from the first.
 
+use super::data::Data;
 use super::fill::Address;
-use super::interface::{Contents, Interface, Shape, Stage, Varying};
+use super::interface::{Contents, Interface, Stage, Varying};
 use super::reflect;
+use super::shape::Shape;
 use crate::ir::Module;
 use crate::proto;
 
 /// The default gives each module the plain fill.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Inputs {
+    pub(super) data: Data,
     uniforms: Vec<Uniform>,
     /// The id and location of each output that the first module never names. A variant may name one in dead code, and
     /// what the output then holds is still undefined.
@@ -16,17 +19,24 @@ pub(crate) struct Inputs {
 }
 
 /// A fact, by position: an optimiser may renumber members, but must keep their offsets.
+#[derive(Clone)]
 struct Uniform {
     address: Address,
     offset: usize,
     bytes: Vec<u8>,
 }
 
+impl From<Data> for Inputs {
+    fn from(data: Data) -> Self {
+        Self { data, ..Self::default() }
+    }
+}
+
 impl Inputs {
     /// Facts that name no scalar of a buffer are left out, as they are when fuzzing.
-    pub fn new(first: &Module, facts: &[proto::Fact]) -> Self {
+    pub fn new(first: &Module, facts: &[proto::Fact], data: Data) -> Self {
         // A module that cannot be run says so when it is prepared.
-        let interfaces = reflect::interfaces(first).unwrap_or_default();
+        let interfaces = reflect::interfaces(first, &data.spec_constants).unwrap_or_default();
         let uniforms = facts.iter().filter_map(|fact| match &fact.fact {
             Some(proto::fact::Fact::ConstantUniformFact(fact)) => interfaces.iter().find_map(|it| locate(it, fact)),
             _ => None,
@@ -38,7 +48,20 @@ impl Inputs {
             })
         };
         let unwritten = outputs().filter(|output| !outputs().any(|other| other.id == output.id && other.used));
-        Self { uniforms: uniforms.collect(), unwritten: unwritten.map(|it| (it.id, it.slot.location)).collect() }
+        Self { data, uniforms: uniforms.collect(), unwritten: unwritten.map(|it| (it.id, it.slot.location)).collect() }
+    }
+
+    pub fn data(&self) -> &Data {
+        &self.data
+    }
+
+    /// The words that were given for a buffer, or for the push constants.
+    pub(super) fn words(&self, address: Address) -> Option<&[u32]> {
+        if address == Address::PUSH_CONSTANTS {
+            return Some(&self.data.push_constants[..]).filter(|words| !words.is_empty());
+        }
+        let is_it = |set, binding, element| Address { set, binding, element } == address;
+        self.data.buffers.iter().find(|it| is_it(it.set, it.binding, it.element)).map(|it| &it.words[..])
     }
 
     pub(super) fn overlay(&self, address: Address, buffer: &mut [u8]) {

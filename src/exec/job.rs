@@ -5,10 +5,18 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::format::Format;
+use super::shape::{Scalar, Shape, Slot};
 
 /// The width and height of every attachment.
 pub(crate) const TARGET_SIZE: u32 = 32;
-/// The workgroups of a dispatch.
+/// The clip coordinates of the one triangle that is drawn: in pixels, (0, 0), (0, 64) and (64, 0). That is
+/// counter-clockwise, so it faces front. The first corner is the provoking one.
+pub(crate) const CORNERS: [[f32; 4]; 3] = [[-1.0, -1.0, 0.5, 1.0], [-1.0, 3.0, 0.5, 1.0], [3.0, -1.0, 0.5, 1.0]];
+/// What every sample of a multisampled image holds, by its format.
+pub(crate) const SAMPLE_INTEGERS: [u32; 4] = [1, 2, 3, 4];
+pub(crate) const SAMPLE_FLOATS: [f32; 4] = [0.2, 0.4, 0.6, 0.8];
+pub(crate) const SAMPLE_DEPTH: f32 = 0.6;
+/// The workgroups of a dispatch, unless the inputs say otherwise.
 pub(crate) const WORKGROUPS: [u32; 3] = [4, 1, 1];
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -20,6 +28,20 @@ pub(crate) struct Job {
     /// Sorted by set and binding.
     pub bindings: Vec<Binding>,
     pub push_constants: Bytes,
+    /// Those that do not keep their defaults, sorted by id.
+    pub spec_constants: Vec<SpecConstant>,
+    /// How many a compute shader's dispatch has.
+    pub workgroups: [u32; 3],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct SpecConstant {
+    /// The `SpecId`.
+    pub id: u32,
+    /// In bytes. A boolean has 4, and is 0 or 1.
+    pub size: usize,
+    /// Zero above `size`.
+    pub bits: u64,
 }
 
 /// What the module declares that a device must support.
@@ -39,11 +61,38 @@ pub(crate) enum Stage {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Draw {
-    /// Covers the target with one triangle and feeds the stage inputs.
-    pub vertex_code: Bytes,
+    /// Each input variable that is not built in.
+    pub inputs: Vec<StageInput>,
     /// Sorted by location.
     pub colours: Vec<ColourTarget>,
     pub depth: Option<Image>,
+}
+
+impl Draw {
+    /// The input that starts at this component. A 64-bit one takes the next component too.
+    pub fn input(&self, location: u32, component: u32) -> Option<&InputScalar> {
+        self.inputs.iter().flat_map(|it| &it.scalars).find(|it| (it.location, it.component) == (location, component))
+    }
+}
+
+/// One variable. Of a `PerVertexKHR` array, this is the element.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct StageInput {
+    pub slot: Slot,
+    pub shape: Shape,
+    /// In the order of the type.
+    pub scalars: Vec<InputScalar>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct InputScalar {
+    pub location: u32,
+    pub component: u32,
+    pub scalar: Scalar,
+    /// The indices that lead to it from the variable.
+    pub path: Vec<u32>,
+    /// Its bits at each of the [`CORNERS`].
+    pub corners: [u64; 3],
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -74,7 +123,11 @@ pub(crate) enum DescriptorKind {
     StorageImage,
     CombinedImageSampler,
     Sampler,
-    InputAttachment { first_index: u32 },
+    InputAttachment {
+        first_index: u32,
+    },
+    /// No job has one.
+    AccelerationStructure,
 }
 
 impl DescriptorKind {

@@ -4,6 +4,7 @@
 //! runs the jobs of a module, and says how that ended: with [`Results`], if all went well.
 
 mod allowed;
+mod constants;
 mod data;
 mod executor;
 mod fill;
@@ -15,12 +16,13 @@ mod picture;
 mod reflect;
 mod results;
 mod setup;
+pub(crate) mod shape;
 mod shapes;
-mod vertex;
+mod stage_inputs;
 
 pub(crate) use self::allowed::{Allowed, Invocation, Loose, Site, Writer};
 pub(crate) use self::data::{BufferData, Data};
-pub(crate) use self::executor::{Ending, Executor, Undefined};
+pub(crate) use self::executor::{Ending, Executor, Phase, Undefined};
 pub(crate) use self::inputs::Inputs;
 pub(crate) use self::job::Job;
 pub(crate) use self::results::{Difference, Output, Results};
@@ -29,6 +31,6 @@ use crate::ir::Module;
 /// The error names the stage or resource that cannot be provided.
 pub(crate) fn prepare(module: &Module, inputs: &Inputs) -> Result<Vec<Job>, String> {
     let (code, needs) = (job::Bytes::from_words(&module.to_words()), reflect::needs(module));
-    let interfaces = reflect::interfaces(module)?.into_iter();
+    let interfaces = reflect::interfaces(module, &inputs.data.spec_constants)?.into_iter();
     interfaces.map(|interface| setup::job(code.clone(), needs.clone(), interface, inputs)).collect()
 }

@@ -1,10 +1,14 @@
 //! Finds what a module needs of a device, and the interface of each entry point that can be run.
 
+use std::collections::BTreeMap;
+
 use rustc_hash::FxHashSet;
 use spirv::{BuiltIn, Dim, ExecutionMode, ImageFormat};
 
-use super::interface::{Contents, Descriptor, ImageType, Interface, Shape, Slot, Stage, Varying};
+use super::constants::Constants;
+use super::interface::{Contents, Descriptor, ImageType, Interface, Stage, Varying};
 use super::job::{DescriptorKind as Kind, Needs};
+use super::shape::{Shape, Slot};
 use super::shapes::{self, first};
 use crate::ir::{Decoration, ExecutionModel, Func, Holds, Id, Inst, Module, Op, Section, StorageClass, Type, grammar};
 
@@ -21,14 +25,19 @@ pub(super) fn needs(module: &Module) -> Needs {
 }
 
 /// The compute and fragment entry points, in order of name. It is an error if there is none.
-pub(super) fn interfaces(module: &Module) -> Result<Vec<Interface>, String> {
+pub(super) fn interfaces(module: &Module, given: &BTreeMap<u32, u64>) -> Result<Vec<Interface>, String> {
+    let constants = &Constants { module, given };
     let mut interfaces = Vec::new();
     for entry in module.entry_points() {
         if let (Some(model @ (ExecutionModel::GLCompute | ExecutionModel::Fragment)), Some(func)) =
             (entry.model, module.func(entry.function))
         {
-            let reflector =
-                Reflector { module, function: entry.function, funcs: module.call_tree(func).into_iter().collect() };
+            let reflector = Reflector {
+                module,
+                constants,
+                function: entry.function,
+                funcs: module.call_tree(func).into_iter().collect(),
+            };
             let stage = match model {
                 ExecutionModel::Fragment => reflector.fragment(entry.interface)?,
                 _ => Stage::Compute { workgroup_size: reflector.workgroup_size() },
@@ -38,6 +47,7 @@ pub(super) fn interfaces(module: &Module) -> Result<Vec<Interface>, String> {
                 stage,
                 descriptors: reflector.descriptors()?,
                 push_constants: reflector.push_constants()?,
+                spec_constants: constants.specialized(),
             });
         }
     }
@@ -53,6 +63,7 @@ pub(super) fn interfaces(module: &Module) -> Result<Vec<Interface>, String> {
 
 struct Reflector<'module> {
     module: &'module Module,
+    constants: &'module Constants<'module>,
     function: Id,
     /// The entry point's call tree.
     funcs: FxHashSet<Func>,
@@ -89,9 +100,9 @@ impl Reflector<'_> {
         });
         [0, 1, 2].map(|axis| {
             let of_mode = |mode| self.mode(mode)?.get(axis as usize).copied();
-            (built_in.and_then(|id| shapes::default_value(module, id, &[axis])))
+            (built_in.and_then(|id| self.constants.value(id, &[axis])))
                 .or_else(|| of_mode(ExecutionMode::LocalSize))
-                .or_else(|| shapes::default_value(module, Id(of_mode(ExecutionMode::LocalSizeId)?), &[]))
+                .or_else(|| self.constants.value(Id(of_mode(ExecutionMode::LocalSizeId)?), &[]))
                 .unwrap_or(1)
         })
     }
@@ -108,7 +119,7 @@ impl Reflector<'_> {
                 StorageClass::Output if number(Decoration::Index).unwrap_or(0) == 0 => &mut outputs,
                 _ => continue,
             };
-            let shape = match shapes::shape(module, ty)? {
+            let shape = match shapes::shape(self.constants, ty)? {
                 Shape::Array { element, .. } if module.has_decoration(id, Decoration::PerVertexKHR) => *element,
                 shape => shape,
             };
@@ -122,7 +133,7 @@ impl Reflector<'_> {
     fn push_constants(&self) -> Result<Option<Shape>, String> {
         let mut used =
             self.variables().filter(|(id, class, _)| *class == StorageClass::PushConstant && self.is_used(*id));
-        used.next().map(|(_, _, ty)| shapes::shape(self.module, ty)).transpose()
+        used.next().map(|(_, _, ty)| shapes::shape(self.constants, ty)).transpose()
     }
 
     fn descriptors(&self) -> Result<Vec<Descriptor>, String> {
@@ -146,7 +157,7 @@ impl Reflector<'_> {
             first(module.decoration(id, decoration)).ok_or_else(|| format!("the resource {id} has no {decoration:?}"))
         };
         let (ty, count) = match module.ty(declared) {
-            Type::Array { element, .. } => (element, shapes::array_length(module, declared)?),
+            Type::Array { element, .. } => (element, self.constants.array_length(declared)?),
             Type::RuntimeArray { element } => (element, RUNTIME_DESCRIPTORS),
             _ => (declared, 1),
         };
@@ -156,7 +167,7 @@ impl Reflector<'_> {
                     class == StorageClass::StorageBuffer || module.has_decoration(ty, Decoration::BufferBlock);
                 (
                     if storage { Kind::StorageBuffer } else { Kind::UniformBuffer },
-                    Contents::Block(shapes::shape(module, ty)?),
+                    Contents::Block(shapes::shape(self.constants, ty)?),
                 )
             }
             Some((Op::TypeSampler, _)) => (Kind::Sampler, Contents::Sampler),

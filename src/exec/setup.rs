@@ -7,12 +7,13 @@ use spirv::Dim;
 use super::fill::{self, Address};
 use super::format::Format;
 use super::inputs::Inputs;
-use super::interface::{self, Contents, Descriptor, ImageType, Interface, Number, Shape, Slot};
+use super::interface::{self, Contents, Descriptor, ImageType, Interface};
 use super::job::{
     Binding, Bytes, ColourTarget, DescriptorKind as Kind, Dimension, Draw, Image, Job, Needs, Resource, Stage,
-    TARGET_SIZE,
+    TARGET_SIZE, WORKGROUPS,
 };
-use super::vertex;
+use super::shape::{Number, Shape, Slot};
+use super::stage_inputs;
 
 /// Bounds on what a module's declarations can make the runner allocate.
 const MAX_BINDING_BYTES: usize = 64 << 20;
@@ -40,7 +41,9 @@ pub(super) fn job(code: Bytes, needs: Needs, interface: Interface, inputs: &Inpu
     let push_constants = match &interface.push_constants {
         Some(shape) => {
             check_size(shape, 1).map_err(|cause| format!("push constants: {cause}"))?;
-            fill::uniforms(&[shape], Address::PUSH_CONSTANTS)
+            let mut bytes = buffer(fill::uniforms, &[shape], Address::PUSH_CONSTANTS, inputs);
+            bytes.truncate(shape.size().next_multiple_of(4));
+            bytes
         }
         None => Vec::new(),
     };
@@ -55,13 +58,40 @@ pub(super) fn job(code: Bytes, needs: Needs, interface: Interface, inputs: &Inpu
                 add_targets(&output.shape, output.slot, &mut 0, &mut targets);
             }
             Stage::Fragment(Draw {
-                vertex_code: vertex::shader(&varyings, &needs.capabilities),
+                inputs: varyings.iter().map(stage_inputs::describe).collect(),
                 colours: targets.into_values().collect(),
                 depth: writes_depth.then(|| fill::target(Format::DEPTH)),
             })
         }
     };
-    Ok(Job { code, entry_point: interface.name, needs, stage, bindings, push_constants: Bytes(push_constants) })
+    Ok(Job {
+        code,
+        entry_point: interface.name,
+        needs,
+        stage,
+        bindings,
+        push_constants: Bytes(push_constants),
+        spec_constants: interface.spec_constants,
+        workgroups: inputs.data.workgroups.unwrap_or(WORKGROUPS),
+    })
+}
+
+/// The words that were given, and then what they leave of the fixed part; or else all that `fill` makes.
+fn buffer(fill: fn(&[&Shape], Address) -> Vec<u8>, shapes: &[&Shape], address: Address, inputs: &Inputs) -> Vec<u8> {
+    let mut bytes = match inputs.words(address) {
+        Some(words) => {
+            let mut bytes = Bytes::from_words(words).0;
+            // Vulkan has no empty buffers.
+            let fixed = shapes.iter().map(|shape| shape.fixed_size()).fold(4, usize::max).next_multiple_of(4);
+            if bytes.len() < fixed {
+                bytes.extend(fill(shapes, address).into_iter().take(fixed).skip(bytes.len()));
+            }
+            bytes
+        }
+        None => fill(shapes, address),
+    };
+    inputs.overlay(address, &mut bytes);
+    bytes
 }
 
 fn check_size(shape: &Shape, copies: u32) -> Result<(), String> {
@@ -95,14 +125,13 @@ fn binding(first_used: &Descriptor, group: &[&Descriptor], inputs: &Inputs) -> R
     let (set, binding) = (first_used.set, first_used.binding);
     let element = |element| {
         let address = Address { set, binding, element };
-        let mut bytes = match (kind, image) {
+        let fill = match (kind, image) {
             (_, Some(image)) => return image_resource(kind, image, compares, address),
-            (Kind::UniformBuffer, _) => fill::uniforms(&shapes, address),
-            (Kind::StorageBuffer, _) => fill::storage(&shapes, address),
+            (Kind::UniformBuffer, _) => fill::uniforms,
+            (Kind::StorageBuffer, _) => fill::storage,
             _ => return Ok(Resource::Sampler),
         };
-        inputs.overlay(address, &mut bytes);
-        Ok(Resource::Buffer(Bytes(bytes)))
+        Ok(Resource::Buffer(Bytes(buffer(fill, &shapes, address, inputs))))
     };
     Ok(Binding { set, binding, kind, compares, elements: (0..count).map(element).collect::<Result<_, _>>()? })
 }

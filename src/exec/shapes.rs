@@ -1,6 +1,7 @@
 //! Reads a type of the module as a [`Shape`].
 
-use super::interface::{Member, Number, Scalar, Shape, Slot};
+use super::constants::Constants;
+use super::shape::{Member, Number, Scalar, Shape, Slot};
 use crate::ir::{Decoration, Id, Module, Op, Type};
 
 /// A runtime array in a buffer gets this many elements, or fewer if they would pass the size.
@@ -10,8 +11,8 @@ const RUNTIME_BYTES: usize = 1 << 20;
 const MAX_PARTS: usize = 1 << 16;
 const MAX_DEPTH: usize = 64;
 
-pub(super) fn shape(module: &Module, ty: Id) -> Result<Shape, String> {
-    Reader { module, parts: 0 }.read(ty, MatrixLayout::default(), 0)
+pub(super) fn shape(constants: &Constants, ty: Id) -> Result<Shape, String> {
+    Reader { module: constants.module, constants, parts: 0 }.read(ty, MatrixLayout::default(), 0)
 }
 
 /// Stated on a member, for any matrix in it.
@@ -23,6 +24,7 @@ struct MatrixLayout {
 
 struct Reader<'module> {
     module: &'module Module,
+    constants: &'module Constants<'module>,
     parts: usize,
 }
 
@@ -52,7 +54,12 @@ impl Reader<'_> {
             }
             Type::Array { element, .. } => {
                 let element = Box::new(self.read(element, matrix, depth + 1)?);
-                Shape::Array { element, count: array_length(module, ty)?, stride: array_stride() }
+                Shape::Array {
+                    element,
+                    count: self.constants.array_length(ty)?,
+                    stride: array_stride(),
+                    is_runtime: false,
+                }
             }
             Type::RuntimeArray { element } => {
                 let (element, stride) = (Box::new(self.read(element, matrix, depth + 1)?), array_stride());
@@ -60,6 +67,7 @@ impl Reader<'_> {
                     element,
                     count: (RUNTIME_BYTES / stride.max(1)).clamp(1, RUNTIME_ELEMENTS) as u32,
                     stride,
+                    is_runtime: true,
                 }
             }
             Type::Struct { members } => {
@@ -105,38 +113,4 @@ pub(super) fn scalar(module: &Module, ty: Id) -> Result<Scalar, String> {
 
 pub(super) fn unsupported_type(module: &Module, ty: Id) -> String {
     format!("the runner cannot supply a value of the type {ty} (Op{:?})", module.def_op(ty).unwrap_or(Op::Nop))
-}
-
-/// The length of a sized array type, with specialization constants at their defaults.
-pub(super) fn array_length(module: &Module, ty: Id) -> Result<u32, String> {
-    let length = module.def(ty).and_then(|inst| default_value(module, module.operand(inst, 1), &[]));
-    length.ok_or_else(|| format!("the runner cannot work out the length of the array type {ty}"))
-}
-
-/// The value that an integer constant has, or the part of a composite one at `path`, if nothing is specialized.
-pub(super) fn default_value(module: &Module, id: Id, path: &[u32]) -> Option<u32> {
-    evaluate(module, id, path, &mut { MAX_DEPTH })
-}
-
-fn evaluate(module: &Module, id: Id, path: &[u32], fuel: &mut usize) -> Option<u32> {
-    *fuel = fuel.checked_sub(1)?;
-    let inst = module.def(id)?;
-    let mut value = |id: &u32, path: &[u32]| evaluate(module, id.into(), path, fuel);
-    match (module.op(inst), module.operands(inst), path) {
-        (Op::Constant | Op::SpecConstant, [value] | [value, 0], []) => Some(*value),
-        (Op::ConstantComposite | Op::SpecConstantComposite, parts, [index, rest @ ..]) => {
-            value(parts.get(*index as usize)?, rest)
-        }
-        (Op::SpecConstantOp, [op, operands @ ..], []) => match (Op::from_u32(*op)?, operands) {
-            (Op::CompositeExtract, [composite, path @ ..]) => value(composite, path),
-            (Op::IAdd, [a, b]) => Some(value(a, &[])?.wrapping_add(value(b, &[])?)),
-            (Op::ISub, [a, b]) => Some(value(a, &[])?.wrapping_sub(value(b, &[])?)),
-            (Op::IMul, [a, b]) => Some(value(a, &[])?.wrapping_mul(value(b, &[])?)),
-            (Op::UDiv | Op::SDiv, [a, b]) => value(a, &[])?.checked_div(value(b, &[])?),
-            (Op::ShiftLeftLogical, [a, b]) => value(a, &[])?.checked_shl(value(b, &[])?),
-            (Op::ShiftRightLogical | Op::ShiftRightArithmetic, [a, b]) => value(a, &[])?.checked_shr(value(b, &[])?),
-            _ => None,
-        },
-        _ => None,
-    }
 }

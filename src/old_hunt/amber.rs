@@ -6,9 +6,7 @@ use spirv::Capability;
 
 use crate::exec::Job;
 use crate::exec::format::Format;
-use crate::exec::job::{
-    Binding, Bytes, DescriptorKind as Kind, Dimension, Draw, Image, Resource, Stage, TARGET_SIZE, WORKGROUPS,
-};
+use crate::exec::job::{Binding, Bytes, DescriptorKind as Kind, Dimension, Draw, Image, Resource, Stage, TARGET_SIZE};
 
 /// The device features behind a capability, as Amber spells them.
 const FEATURES: &[(Capability, &str)] = &[
@@ -121,12 +119,12 @@ impl Writer<'_> {
         let mut pipeline = Pipeline { name, body: Vec::new(), commands: Vec::new(), outputs: Vec::new() };
         let (kind, stage) = match &job.stage {
             Stage::Compute { .. } => {
-                let [x, y, z] = WORKGROUPS;
+                let [x, y, z] = job.workgroups;
                 pipeline.commands.push(format!("RUN {name} {x} {y} {z}"));
                 ("compute", "compute")
             }
             Stage::Fragment(draw) => {
-                self.draw(&mut pipeline, draw);
+                self.draw(&mut pipeline, draw, job);
                 ("graphics", "fragment")
             }
         };
@@ -142,9 +140,13 @@ impl Writer<'_> {
         Ok(pipeline.outputs)
     }
 
-    fn draw(&mut self, pipeline: &mut Pipeline, draw: &Draw) {
+    fn draw(&mut self, pipeline: &mut Pipeline, draw: &Draw, job: &Job) {
         let name = pipeline.name;
-        self.shader("vertex", &format!("{name}_vertex"), &draw.vertex_code);
+        self.shader(
+            "vertex",
+            &format!("{name}_vertex"),
+            &crate::vulkan::vertex::shader(&draw.inputs, &job.needs.capabilities),
+        );
         // The vertex shader reads no attribute, but Amber draws only if there is one.
         self.line(format!("BUFFER {name}_corners DATA_TYPE float SIZE 3 FILL 0"));
         pipeline.body.push(format!("ATTACH {name}_vertex"));
@@ -183,7 +185,7 @@ impl Writer<'_> {
         }
         let (what, role) = match binding.kind {
             _ if binding.compares => return Err("the contents of a depth image".into()),
-            Kind::InputAttachment { .. } => return Err("input attachments".into()),
+            Kind::InputAttachment { .. } | Kind::AccelerationStructure => return Err("input attachments".into()),
             Kind::Sampler => ("SAMPLER", ""),
             Kind::UniformBuffer => ("BUFFER", " AS uniform"),
             Kind::StorageBuffer => ("BUFFER", " AS storage"),

@@ -38,7 +38,7 @@ impl Input {
         Self {
             name,
             bytes,
-            resources: exec::Inputs::new(cx.module(), &facts.0),
+            resources: exec::Inputs::new(cx.module(), &facts.0, exec::Data::default()),
             facts: facts.clone(),
             cx,
             expected: OnceLock::new(),

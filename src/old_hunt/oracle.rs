@@ -12,11 +12,11 @@ use super::input::Input;
 use super::symptom::{Class, Symptom};
 use super::target::{Check, Invocation, Target};
 use super::{backtrace, signature, tools};
-use crate::exec::{self, Results};
+use crate::exec::{self, Executor, Results};
 use crate::host::child::Ending;
 use crate::host::files;
 use crate::ir::Module;
-use crate::vulkan::{Outcome, Runner, RunnerOptions};
+use crate::vulkan::{Runner, RunnerOptions};
 
 /// What the two paths are called in a target's output, once it is shown to anyone.
 pub(super) const SHOWN_VARIANT: &str = "reduced.spv";
@@ -120,8 +120,8 @@ impl Oracle {
             let launcher = [self.rules.runner.launcher.clone(), backtrace::gdb_launcher(false)].concat();
             let jobs = jobs(input, module).unwrap_or_default();
             // The launcher may lead to a machine with no debugger.
-            match Runner::new(RunnerOptions { launcher, timeout, ..self.rules.runner }).run(&jobs) {
-                Ok(Outcome::Crashed { output, .. }) => output,
+            match Runner::new(RunnerOptions { launcher, timeout, ..self.rules.runner }).execute(&jobs) {
+                Ok(exec::Ending::Crashed { output, .. }) => output,
                 _ => String::new(),
             }
         };
@@ -204,16 +204,20 @@ impl Oracle {
             Err(cause) => return Ok(Err(unsupported(cause))),
         };
         self.runner.set_timeout(self.timeout);
-        Ok(Err(match self.runner.run(&jobs)? {
-            Outcome::Finished(results) => return Ok(Ok(results)),
-            Outcome::Unsupported(cause) => unsupported(cause),
-            Outcome::TimedOut => Symptom::hang(String::new()),
-            Outcome::Failed { error, output } => match signature::of_crash(&output) {
+        Ok(Err(match self.runner.execute(&jobs)? {
+            exec::Ending::Finished(results) => return Ok(Ok(results)),
+            exec::Ending::Unsupported(cause) | exec::Ending::Compiled(cause) => unsupported(cause),
+            exec::Ending::Undefined(it) => unsupported(it.reason),
+            exec::Ending::DeviceLost { output, .. } => {
+                Symptom::new(Class::Crash, "vkQueueWaitIdle returned VK_ERROR_DEVICE_LOST", output)
+            }
+            exec::Ending::TimedOut(_) => Symptom::hang(String::new()),
+            exec::Ending::Failed { error, output, .. } => match signature::of_crash(&output) {
                 Some(message) => Symptom::new(Class::Crash, message, output + &error),
                 None if error.contains("DEVICE_LOST") => Symptom::new(Class::Crash, error.clone(), output + &error),
                 None => Symptom::new(Class::Error, error.clone(), output + &error),
             },
-            Outcome::Crashed { status, output } => {
+            exec::Ending::Crashed { status, output, .. } => {
                 let mut symptom = Symptom::of_exit(status, output);
                 // A driver has no right to end the process, however politely.
                 symptom.bug.class = Class::Crash;

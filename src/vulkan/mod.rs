@@ -5,7 +5,8 @@
 
 mod driver;
 mod runner;
+pub(crate) mod vertex;
 mod worker;
 
-pub(crate) use self::runner::{Outcome, Runner, RunnerOptions};
+pub(crate) use self::runner::{Runner, RunnerOptions};
 pub(crate) use self::worker::{WORKER_COMMAND, serve};

@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize};
 use wait_timeout::ChildExt;
 
 use super::worker::{MARK, Reply, WORKER_COMMAND};
-use crate::exec::Results;
 use crate::exec::job::{Failure, Job};
+use crate::exec::{Ending, Executor, Phase, Results};
 use crate::host::capture::Capture;
 use crate::host::{child, interrupt};
 
@@ -30,27 +30,22 @@ pub(crate) struct RunnerOptions {
     pub timeout: Duration,
 }
 
-#[derive(Debug)]
-pub(crate) enum Outcome {
-    Finished(Results),
-    /// The device lacks what is named.
-    Unsupported(String),
-    /// A Vulkan call returned an error: this is which, and then what the driver printed.
-    Failed {
-        error: String,
-        output: String,
-    },
-    Crashed {
-        status: ExitStatus,
-        output: String,
-    },
-    TimedOut,
-}
-
 pub(crate) struct Runner {
     options: RunnerOptions,
     worker: Option<Worker>,
     device: Option<String>,
+}
+
+impl Executor for Runner {
+    fn execute(&mut self, jobs: &[Job]) -> Result<Ending> {
+        self.worker.take_if(|worker| worker.served >= JOBS_PER_WORKER);
+        let shared = self.worker.as_ref().is_some_and(|worker| worker.served > 0);
+        match self.attempt(jobs)? {
+            // An earlier module may have done the damage.
+            Ending::Crashed { .. } | Ending::Failed { .. } | Ending::DeviceLost { .. } if shared => self.attempt(jobs),
+            ending => Ok(ending),
+        }
+    }
 }
 
 impl Runner {
@@ -73,24 +68,13 @@ impl Runner {
         self.worker = None;
     }
 
-    /// Runs the jobs of one module. An error is no fault of the module: there is no driver, or we were interrupted.
-    pub fn run(&mut self, jobs: &[Job]) -> Result<Outcome> {
-        self.worker.take_if(|worker| worker.served >= JOBS_PER_WORKER);
-        let shared = self.worker.as_ref().is_some_and(|worker| worker.served > 0);
-        match self.attempt(jobs)? {
-            // An earlier module may have done the damage.
-            Outcome::Crashed { .. } | Outcome::Failed { .. } if shared => self.attempt(jobs),
-            outcome => Ok(outcome),
-        }
-    }
-
     fn worker(&mut self) -> Result<&mut Worker> {
         let worker = self.worker.take().map_or_else(|| Worker::start(&self.options), Ok)?;
         self.device.get_or_insert_with(|| worker.device.clone());
         Ok(self.worker.insert(worker))
     }
 
-    fn attempt(&mut self, jobs: &[Job]) -> Result<Outcome> {
+    fn attempt(&mut self, jobs: &[Job]) -> Result<Ending> {
         let timeout = self.options.timeout;
         let worker = self.worker()?;
         worker.output.take();
@@ -99,23 +83,34 @@ impl Runner {
             worker.served += 1;
             // If the worker is gone, waiting for its reply finds that out.
             let _ = worker.jobs.send(serde_json::to_string(job)? + "\n");
-            let ending = match worker.wait(timeout)? {
+            let (mut phase, sent) = (Phase::Compiling, Instant::now());
+            let mut event = worker.wait(timeout)?;
+            let submitted = Instant::now();
+            if matches!(event, Event::Reply(Reply::Submitting)) {
+                (phase, event) = (Phase::Executing, worker.wait(timeout.saturating_sub(sent.elapsed()))?);
+            }
+            let ending = match event {
                 Event::Reply(Reply::Ran(Ok(contents))) => {
                     results.add(index, job, contents);
                     continue;
                 }
-                Event::Reply(Reply::Ran(Err(Failure::Unsupported(what)))) => return Ok(Outcome::Unsupported(what)),
-                Event::Reply(Reply::Ran(Err(Failure::Driver(error)))) => {
-                    Outcome::Failed { error, output: worker.last_words() }
+                Event::Reply(Reply::Ran(Err(Failure::Unsupported(what)))) => return Ok(Ending::Unsupported(what)),
+                Event::Reply(Reply::Ran(Err(Failure::Driver(error))))
+                    if phase == Phase::Executing && error.contains("DEVICE_LOST") =>
+                {
+                    Ending::DeviceLost { after: submitted.elapsed(), output: worker.last_words() }
                 }
-                Event::Reply(Reply::Opened(_)) => bail!("the Vulkan runner started twice"),
-                Event::Died(status) => Outcome::Crashed { status, output: worker.last_words() },
-                Event::TimedOut => Outcome::TimedOut,
+                Event::Reply(Reply::Ran(Err(Failure::Driver(error)))) => {
+                    Ending::Failed { phase, error, output: worker.last_words() }
+                }
+                Event::Reply(Reply::Opened(_) | Reply::Submitting) => bail!("the Vulkan runner started twice"),
+                Event::Died(status) => Ending::Crashed { phase, status, output: worker.last_words() },
+                Event::TimedOut => Ending::TimedOut(phase),
             };
             self.restart();
             return Ok(ending);
         }
-        Ok(Outcome::Finished(results))
+        Ok(Ending::Finished(results))
     }
 }
 

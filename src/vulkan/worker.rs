@@ -21,6 +21,8 @@ pub(super) const MARK: &str = concat!("@spirv-fuzz ", env!("CARGO_PKG_VERSION"),
 pub(super) enum Reply {
     /// The first reply: the device's description, or why it could not be opened.
     Opened(Result<String, String>),
+    /// The pipeline is made, and the commands are about to be submitted.
+    Submitting,
     Ran(Result<Vec<Bytes>, Failure>),
 }
 
@@ -37,7 +39,7 @@ pub(crate) fn serve(device: usize) -> Result<()> {
     let Ok(device) = device else { return Ok(()) };
     for line in lines {
         let job: Job = serde_json::from_str(&line).context("cannot understand the job")?;
-        send(&Reply::Ran(device.execute(&job)))?;
+        send(&Reply::Ran(device.execute(&job, || drop(send(&Reply::Submitting)))))?;
     }
     Ok(())
 }

@@ -9,9 +9,9 @@ use crate::Module;
 use crate::cli::console::{Console, counted};
 use crate::cli::flags::device::DeviceArgs;
 use crate::cli::flags::values::seconds;
-use crate::exec::{self, Inputs, Job, Results};
+use crate::exec::{self, Ending, Executor, Inputs, Job, Results};
 use crate::host::{files, interrupt};
-use crate::vulkan::{Outcome, Runner};
+use crate::vulkan::Runner;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  spirv-fuzz run shader.spv variant.spv")]
@@ -40,12 +40,12 @@ impl Run {
         let progress = console.progress(Some(self.modules.len() as u64));
         let mut errors = Vec::new();
         for (index, path) in self.modules.iter().enumerate() {
-            let outcome = match jobs(path, &inputs) {
-                Ok(jobs) => Ok(runner.run(&jobs)?),
+            let ending = match jobs(path, &inputs) {
+                Ok(jobs) => Ok(runner.execute(&jobs)?),
                 Err(error) => Err(error),
             };
             let png = self.png.as_deref().filter(|_| index == 0);
-            progress.suspend(|| match outcome.and_then(|outcome| verdict(path, outcome, png, console)) {
+            progress.suspend(|| match ending.and_then(|ending| verdict(path, ending, png, console)) {
                 Ok(verdict) => console.print(format!("{} {verdict}\n", path.display())),
                 Err(error) if self.modules.len() == 1 => Err(error),
                 Err(error) => {
@@ -70,7 +70,7 @@ impl Run {
             let is_input = inputs.any(|input| same_file::is_same_file(input, png).unwrap_or(false));
             ensure!(!is_input, "{} is an input and would be overwritten; change --png", png.display());
         }
-        Ok(Inputs::new(first.module.0.module(), &first.facts.0))
+        Ok(Inputs::new(first.module.0.module(), &first.facts.0, exec::Data::default()))
     }
 }
 
@@ -84,16 +84,18 @@ fn cannot_run(path: &Path, cause: &str) -> anyhow::Error {
 }
 
 /// What follows the path on a module's line.
-fn verdict(path: &Path, outcome: Outcome, png: Option<&Path>, console: Console) -> Result<String> {
-    let (cause, output) = match outcome {
-        Outcome::Finished(results) => {
+fn verdict(path: &Path, ending: Ending, png: Option<&Path>, console: Console) -> Result<String> {
+    let (cause, output) = match ending {
+        Ending::Finished(results) => {
             png.map_or(Ok(()), |png| save_picture(path, &results, png))?;
             return Ok(results.hash().to_string());
         }
-        Outcome::Unsupported(cause) => return Err(cannot_run(path, &cause)),
-        Outcome::TimedOut => return Ok("timeout".into()),
-        Outcome::Failed { error, output } => (error, output),
-        Outcome::Crashed { status, output } => (format!("the driver's process ended with {status}"), output),
+        Ending::Unsupported(cause) | Ending::Compiled(cause) => return Err(cannot_run(path, &cause)),
+        Ending::Undefined(_) => return Ok("undefined".into()),
+        Ending::DeviceLost { output, .. } => ("the device was lost".into(), output),
+        Ending::TimedOut(_) => return Ok("timeout".into()),
+        Ending::Failed { error, output, .. } => (error, output),
+        Ending::Crashed { status, output, .. } => (format!("the driver's process ended with {status}"), output),
     };
     console.summary(format!("{}: {cause}\n{output}", path.display()).trim_end());
     Ok("crash".into())

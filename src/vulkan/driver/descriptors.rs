@@ -3,6 +3,7 @@
 use ash::vk;
 
 use super::failed;
+use super::formats;
 use super::scope::Scope;
 use crate::exec::job::{Binding, DescriptorKind as Kind, Failure, Job, Resource};
 
@@ -128,7 +129,7 @@ impl Scope<'_> {
                     let view = self.image(image, usage, writable)?;
                     images.push(sampled.image_view(view));
                     if let Kind::InputAttachment { first_index } = binding.kind {
-                        let (index, format) = (first_index + element, image.format.vulkan());
+                        let (index, format) = (first_index + element, formats::vulkan(image.format));
                         descriptors.input_attachments.push(InputAttachment { index, format, view });
                     }
                 }
@@ -171,5 +172,6 @@ fn descriptor_type(kind: Kind) -> vk::DescriptorType {
         Kind::CombinedImageSampler => vk::DescriptorType::COMBINED_IMAGE_SAMPLER,
         Kind::Sampler => vk::DescriptorType::SAMPLER,
         Kind::InputAttachment { .. } => vk::DescriptorType::INPUT_ATTACHMENT,
+        Kind::AccelerationStructure => vk::DescriptorType::ACCELERATION_STRUCTURE_KHR,
     }
 }

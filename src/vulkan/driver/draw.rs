@@ -3,8 +3,9 @@
 use ash::vk;
 
 use super::descriptors::Descriptors;
+use super::formats;
 use super::scope::Scope;
-use crate::exec::job::{Draw, Failure, TARGET_SIZE};
+use crate::exec::job::{Bytes, Draw, Failure, TARGET_SIZE};
 
 const AREA: vk::Rect2D = vk::Rect2D {
     offset: vk::Offset2D { x: 0, y: 0 },
@@ -39,11 +40,12 @@ impl Scope<'_> {
     pub fn draw(
         &mut self,
         draw: &Draw,
+        vertex_code: &Bytes,
         fragment: vk::PipelineShaderStageCreateInfo,
         descriptors: &Descriptors,
     ) -> Result<(), Failure> {
         let (pass, framebuffer) = self.render_pass(draw, descriptors)?;
-        let pipeline = self.graphics_pipeline(draw, fragment, descriptors.layout, pass)?;
+        let pipeline = self.graphics_pipeline(draw, vertex_code, fragment, descriptors.layout, pass)?;
         self.barrier();
         let begin = vk::RenderPassBeginInfo::default().render_pass(pass).framebuffer(framebuffer).render_area(AREA);
         // SAFETY: the command buffer is recording, every descriptor is written and bound, and the vertex shader reads
@@ -66,11 +68,11 @@ impl Scope<'_> {
         let (mut colours, mut inputs, mut depth) = (Vec::new(), Vec::new(), None);
         for target in &draw.colours {
             let view = self.image(&target.image, vk::ImageUsageFlags::COLOR_ATTACHMENT, true)?;
-            place(&mut colours, target.location, attachments.add(target.image.format.vulkan(), view));
+            place(&mut colours, target.location, attachments.add(formats::vulkan(target.image.format), view));
         }
         if let Some(image) = &draw.depth {
             let view = self.image(image, vk::ImageUsageFlags::DEPTH_STENCIL_ATTACHMENT, true)?;
-            depth = Some(attachments.add(image.format.vulkan(), view));
+            depth = Some(attachments.add(formats::vulkan(image.format), view));
         }
         for input in &descriptors.input_attachments {
             place(&mut inputs, input.index, attachments.add(input.format, input.view));
@@ -95,12 +97,13 @@ impl Scope<'_> {
     fn graphics_pipeline(
         &mut self,
         draw: &Draw,
+        vertex_code: &Bytes,
         fragment: vk::PipelineShaderStageCreateInfo,
         layout: vk::PipelineLayout,
         pass: vk::RenderPass,
     ) -> Result<vk::Pipeline, Failure> {
         let vertex = vk::PipelineShaderStageCreateInfo::default().stage(vk::ShaderStageFlags::VERTEX).name(c"main");
-        let stages = [vertex.module(self.shader(&draw.vertex_code)?), fragment];
+        let stages = [vertex.module(self.shader(vertex_code)?), fragment];
         let vertex_input = vk::PipelineVertexInputStateCreateInfo::default();
         let assembly =
             vk::PipelineInputAssemblyStateCreateInfo::default().topology(vk::PrimitiveTopology::TRIANGLE_LIST);

@@ -6,9 +6,10 @@
 use ash::vk;
 
 use super::failed;
+use super::formats;
 use super::scope::Scope;
-use crate::exec::format::{Channel, Format};
-use crate::exec::job::{Bytes, Dimension, Failure, Image};
+use crate::exec::format::Format;
+use crate::exec::job::{Bytes, Dimension, Failure, Image, SAMPLE_DEPTH, SAMPLE_FLOATS, SAMPLE_INTEGERS};
 
 /// A mapped buffer that will hold a result.
 pub(super) struct Readback {
@@ -65,13 +66,14 @@ impl Scope<'_> {
         };
         // SAFETY: the physical device came from this instance.
         let support = unsafe {
-            self.device.instance.get_physical_device_format_properties(self.device.physical, format.vulkan())
+            self.device.instance.get_physical_device_format_properties(self.device.physical, formats::vulkan(format))
         };
         if !support.buffer_features.contains(feature) {
             return Err(Failure::Unsupported(format!("the device has no texel buffer of format {}", format.name())));
         }
         let buffer = self.buffer(bytes, usage, writable)?;
-        let info = vk::BufferViewCreateInfo::default().buffer(buffer).format(format.vulkan()).range(vk::WHOLE_SIZE);
+        let info =
+            vk::BufferViewCreateInfo::default().buffer(buffer).format(formats::vulkan(format)).range(vk::WHOLE_SIZE);
         // SAFETY: the module's invariants; the format was checked above.
         let view = unsafe { self.vk.create_buffer_view(&info, None) };
         self.own("vkCreateBufferView", view, ash::Device::destroy_buffer_view)
@@ -131,7 +133,7 @@ impl Scope<'_> {
         let info = vk::ImageViewCreateInfo::default()
             .image(handle)
             .view_type(view_type)
-            .format(image.format.vulkan())
+            .format(formats::vulkan(image.format))
             .subresource_range(whole);
         // SAFETY: the module's invariants.
         let view = unsafe { self.vk.create_image_view(&info, None) };
@@ -140,14 +142,15 @@ impl Scope<'_> {
 
     fn clear(&self, image: vk::Image, format: Format, whole: vk::ImageSubresourceRange) {
         let layout = vk::ImageLayout::GENERAL;
-        let colour = match format.channel {
-            Channel::Integer(_) => vk::ClearColorValue { uint32: [1, 2, 3, 4] },
-            _ => vk::ClearColorValue { float32: [0.2, 0.4, 0.6, 0.8] },
+        let colour = if format.channel.is_integer() {
+            vk::ClearColorValue { uint32: SAMPLE_INTEGERS }
+        } else {
+            vk::ClearColorValue { float32: SAMPLE_FLOATS }
         };
         // SAFETY: the command buffer is recording, and each call gets the aspect that it is for.
         unsafe {
             if format == Format::DEPTH {
-                let depth = vk::ClearDepthStencilValue { depth: 0.6, stencil: 0 };
+                let depth = vk::ClearDepthStencilValue { depth: SAMPLE_DEPTH, stencil: 0 };
                 self.vk.cmd_clear_depth_stencil_image(self.commands, image, layout, &depth, &[whole]);
             } else {
                 self.vk.cmd_clear_color_image(self.commands, image, layout, &colour, &[whole]);
@@ -166,7 +169,7 @@ impl Scope<'_> {
         let info = vk::ImageCreateInfo::default()
             .flags(flags)
             .image_type(image_type)
-            .format(image.format.vulkan())
+            .format(formats::vulkan(image.format))
             .extent(vk::Extent3D { width, height, depth })
             .mip_levels(image.levels)
             .array_layers(image.layers)

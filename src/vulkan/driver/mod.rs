@@ -16,6 +16,7 @@ mod descriptors;
 mod device;
 mod draw;
 mod features;
+mod formats;
 mod limits;
 mod memory;
 mod scope;
@@ -26,11 +27,12 @@ use ash::vk;
 
 pub(super) use self::device::Device;
 use self::scope::Scope;
-use crate::exec::job::{Bytes, Failure, Job, Stage, WORKGROUPS};
+use crate::exec::job::{Bytes, Failure, Job, Stage};
+use crate::vulkan::vertex;
 
 impl Device {
     /// Runs `job` and returns the final contents of each of its [writables](Job::writables).
-    pub fn execute(&self, job: &Job) -> Result<Vec<Bytes>, Failure> {
+    pub fn execute(&self, job: &Job, submitting: impl FnOnce()) -> Result<Vec<Bytes>, Failure> {
         self.features.check(&job.needs).map_err(Failure::Unsupported)?;
         limits::check(job, &self.properties.limits, &self.features).map_err(Failure::Unsupported)?;
         let name = CString::new(job.entry_point.as_str()).map_err(|error| Failure::Unsupported(error.to_string()))?;
@@ -41,18 +43,30 @@ impl Device {
 
         let mut scope = Scope::begin(self)?;
         let descriptors = scope.descriptors(job, stage)?;
-        let shader =
-            vk::PipelineShaderStageCreateInfo::default().stage(stage).module(scope.shader(&job.code)?).name(&name);
+        let entries = (0..).zip(&job.spec_constants).map(|(index, it)| vk::SpecializationMapEntry {
+            constant_id: it.id,
+            offset: 8 * index,
+            size: it.size,
+        });
+        let entries: Vec<_> = entries.collect();
+        let values: Vec<u8> = job.spec_constants.iter().flat_map(|it| it.bits.to_le_bytes()).collect();
+        let specialization = vk::SpecializationInfo::default().map_entries(&entries).data(&values);
+        let shader = vk::PipelineShaderStageCreateInfo::default()
+            .stage(stage)
+            .module(scope.shader(&job.code)?)
+            .name(&name)
+            .specialization_info(&specialization);
         match &job.stage {
             Stage::Compute { .. } => {
                 scope.bind(job, &descriptors, stage, vk::PipelineBindPoint::COMPUTE);
-                scope.dispatch(shader, descriptors.layout)?;
+                scope.dispatch(shader, descriptors.layout, job.workgroups)?;
             }
             Stage::Fragment(draw) => {
                 scope.bind(job, &descriptors, stage, vk::PipelineBindPoint::GRAPHICS);
-                scope.draw(draw, shader, &descriptors)?;
+                scope.draw(draw, &vertex::shader(&draw.inputs, &job.needs.capabilities), shader, &descriptors)?;
             }
         }
+        submitting();
         scope.submit_and_read_back()
     }
 }
@@ -69,6 +83,7 @@ impl Scope<'_> {
         &mut self,
         shader: vk::PipelineShaderStageCreateInfo,
         layout: vk::PipelineLayout,
+        [x, y, z]: [u32; 3],
     ) -> Result<(), Failure> {
         let info = vk::ComputePipelineCreateInfo::default().stage(shader).layout(layout);
         // SAFETY: the module's invariants.
@@ -76,7 +91,6 @@ impl Scope<'_> {
         let made = made.map(|pipelines| pipelines[0]).map_err(|(_, error)| error);
         let pipeline = self.own("vkCreateComputePipelines", made, ash::Device::destroy_pipeline)?;
         self.barrier();
-        let [x, y, z] = WORKGROUPS;
         // SAFETY: the command buffer is recording, and every descriptor of the layout is written and bound.
         unsafe {
             self.vk.cmd_bind_pipeline(self.commands, vk::PipelineBindPoint::COMPUTE, pipeline);

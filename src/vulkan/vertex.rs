@@ -1,26 +1,21 @@
 //! Writes the vertex shader that stands in front of a fragment shader.
 //!
-//! It places one triangle over the whole target, and has an output of the same type and location for each input. A
-//! float has its own value at each corner, so it varies over the picture. An integer is the same at all three.
+//! It places one triangle over the whole target, and has an output of the same type and location for each input.
 
+use half::f16;
 use rspirv::binary::Assemble;
 use rspirv::dr::{Builder, Error, Operand};
 use spirv::{BuiltIn, Capability, Decoration, StorageClass, Word};
 
-use super::fill::fraction;
-use super::format::float_bits;
-use super::interface::{Number, Scalar, Shape, Slot, Varying};
-use super::job::Bytes;
-
-/// Counter-clockwise, so the triangle faces front.
-const CORNERS: [[f32; 4]; 3] = [[-1.0, -1.0, 0.5, 1.0], [-1.0, 3.0, 0.5, 1.0], [3.0, -1.0, 0.5, 1.0]];
+use crate::exec::job::{Bytes, CORNERS, InputScalar, StageInput};
+use crate::exec::shape::{Number, Scalar, Shape, Slot};
 
 /// `capabilities` are the fragment shader's, which say how it may declare narrow and wide types.
-pub(super) fn shader(inputs: &[Varying], capabilities: &[u32]) -> Bytes {
+pub(crate) fn shader(inputs: &[StageInput], capabilities: &[u32]) -> Bytes {
     Bytes::from_words(&build(inputs, capabilities).expect("instructions are added in a fixed, valid order"))
 }
 
-fn build(inputs: &[Varying], capabilities: &[u32]) -> Result<Vec<u32>, Error> {
+fn build(inputs: &[StageInput], capabilities: &[u32]) -> Result<Vec<u32>, Error> {
     let mut b = Builder::new();
     b.set_version(1, 3);
     b.capability(Capability::Shader);
@@ -53,8 +48,7 @@ fn build(inputs: &[Varying], capabilities: &[u32]) -> Result<Vec<u32>, Error> {
         let coordinates = b.constant_composite(vec4, coordinates);
         b.store(position, coordinates, None, [])?;
         for (input, output) in inputs.iter().zip(&outputs) {
-            let mut writer = Writer { b: &mut b, output: *output, corner: corner as u32, location: 0 };
-            writer.store(&input.shape, input.slot, &[])?;
+            input.scalars.iter().try_for_each(|scalar| store(&mut b, *output, scalar, corner))?;
         }
         b.branch(merge)?;
     }
@@ -76,7 +70,7 @@ fn slot_decorations(slot: Slot) -> impl Iterator<Item = (Decoration, [Operand; 1
     location.into_iter().chain(component).map(|(decoration, value)| (decoration, [Operand::LiteralBit32(value)]))
 }
 
-fn declare_output(b: &mut Builder, input: &Varying) -> Word {
+fn declare_output(b: &mut Builder, input: &StageInput) -> Word {
     let ty = declare_type(b, &input.shape);
     if input.slot.location.is_none() {
         // Only a block can leave the locations to its members.
@@ -122,69 +116,36 @@ fn index_constant(b: &mut Builder, value: u32) -> Word {
     b.constant_bit32(int, value)
 }
 
-/// Stores one corner's value of one output, a scalar at a time.
-struct Writer<'b> {
-    b: &'b mut Builder,
-    output: Word,
-    corner: u32,
-    location: u32,
-}
-
-impl Writer<'_> {
-    fn store(&mut self, shape: &Shape, slot: Slot, path: &[u32]) -> Result<(), Error> {
-        self.location = slot.location.unwrap_or(self.location);
-        let below = |index: u32| [path, &[index]].concat();
-        match shape {
-            Shape::Scalar(scalar) => self.store_scalar(*scalar, slot.component, path)?,
-            Shape::Vector { scalar, count, .. } => {
-                (0..*count)
-                    .try_for_each(|lane| self.store_scalar(*scalar, slot.component.wrapping_add(lane), &below(lane)))?;
-            }
-            Shape::Matrix { column: part, count, .. } | Shape::Array { element: part, count, .. } => {
-                return (0..*count)
-                    .try_for_each(|index| self.store(part, Slot { location: None, ..slot }, &below(index)));
-            }
-            Shape::Struct(members) => {
-                return (0..).zip(members).try_for_each(|(index, it)| self.store(&it.shape, it.slot, &below(index)));
-            }
-        }
-        self.location = self.location.wrapping_add(1);
-        Ok(())
-    }
-
-    fn store_scalar(&mut self, scalar: Scalar, component: u32, path: &[u32]) -> Result<(), Error> {
-        let b = &mut *self.b;
-        // A 16-bit output allows no constants of its type, only conversions to it.
-        let wide = Scalar { size: scalar.size.max(4), ..scalar };
-        let bits = match scalar.number {
-            Number::Float => {
-                let index = component.wrapping_mul(3).wrapping_add(self.corner);
-                float_bits(2.0 * fraction(self.location, index), wide.size)
-            }
-            _ => u64::from(self.location.wrapping_add(component) % 2),
-        };
-        let (ty, wide_ty) = (declare_type(b, &Shape::Scalar(scalar)), declare_type(b, &Shape::Scalar(wide)));
-        let constant =
-            if wide.size == 8 { b.constant_bit64(wide_ty, bits) } else { b.constant_bit32(wide_ty, bits as u32) };
-        let value = match scalar.number {
-            _ if ty == wide_ty => constant,
-            Number::Float => b.f_convert(ty, None, constant)?,
-            Number::Signed => b.s_convert(ty, None, constant)?,
-            Number::Unsigned => b.u_convert(ty, None, constant)?,
-        };
-        let indices: Vec<Word> = path.iter().map(|index| index_constant(b, *index)).collect();
-        let pointer = b.type_pointer(None, StorageClass::Output, ty);
-        let pointer = if path.is_empty() { self.output } else { b.access_chain(pointer, None, self.output, indices)? };
-        b.store(pointer, value, None, [])
-    }
+/// Stores one corner's value of one scalar of `output`.
+fn store(b: &mut Builder, output: Word, input: &InputScalar, corner: usize) -> Result<(), Error> {
+    let InputScalar { scalar, ref path, corners, .. } = *input;
+    // A 16-bit output allows no constants of its type, only conversions to it.
+    let wide = Scalar { size: scalar.size.max(4), ..scalar };
+    let bits = match scalar {
+        Scalar { number: Number::Float, size: 2 } => f16::from_bits(corners[corner] as u16).to_f32().to_bits().into(),
+        _ => corners[corner],
+    };
+    let (ty, wide_ty) = (declare_type(b, &Shape::Scalar(scalar)), declare_type(b, &Shape::Scalar(wide)));
+    let constant =
+        if wide.size == 8 { b.constant_bit64(wide_ty, bits) } else { b.constant_bit32(wide_ty, bits as u32) };
+    let value = match scalar.number {
+        _ if ty == wide_ty => constant,
+        Number::Float => b.f_convert(ty, None, constant)?,
+        Number::Signed => b.s_convert(ty, None, constant)?,
+        Number::Unsigned => b.u_convert(ty, None, constant)?,
+    };
+    let indices: Vec<Word> = path.iter().map(|index| index_constant(b, *index)).collect();
+    let pointer = b.type_pointer(None, StorageClass::Output, ty);
+    let pointer = if path.is_empty() { output } else { b.access_chain(pointer, None, output, indices)? };
+    b.store(pointer, value, None, [])
 }
 
 #[cfg(test)]
 mod tests {
     use spirv_tools::val::Validator;
 
-    use super::super::interface::Member;
     use super::*;
+    use crate::exec::shape::Member;
 
     #[test]
     fn is_valid_for_every_shape_of_input() {
@@ -197,12 +158,29 @@ mod tests {
             (at(0, 0), vec2.clone()),
             (at(0, 2), Shape::Scalar(scalar(Number::Float, 4))),
             (at(1, 0), Shape::Matrix { column: Box::new(vec2.clone()), count: 2, stride: 0 }),
-            (at(3, 0), Shape::Array { element: Box::new(vector(scalar(Number::Unsigned, 2), 3)), count: 2, stride: 0 }),
+            (
+                at(3, 0),
+                Shape::Array {
+                    element: Box::new(vector(scalar(Number::Unsigned, 2), 3)),
+                    count: 2,
+                    stride: 0,
+                    is_runtime: false,
+                },
+            ),
             (at(5, 0), vector(scalar(Number::Float, 8), 2)),
             (at(6, 0), Shape::Struct(vec![member(vector(scalar(Number::Float, 2), 4), Slot::default())])),
             (Slot::default(), Shape::Struct(vec![member(vec2.clone(), at(9, 0)), member(vec2, at(7, 2))])),
         ];
-        let inputs = shapes.map(|(slot, shape)| Varying { id: 0, used: true, slot, shape });
+        let inputs = shapes.map(|(slot, shape)| {
+            let scalars = shape.placed_scalars(slot).into_iter().map(|it| InputScalar {
+                location: it.location,
+                component: it.component,
+                scalar: it.scalar,
+                path: it.path,
+                corners: [0, 1, 0],
+            });
+            StageInput { slot, scalars: scalars.collect(), shape }
+        });
         let code = shader(&inputs, &[Capability::Float64 as u32, Capability::StorageInputOutput16 as u32]);
         spirv_tools::val::create(Some(spirv_tools::TargetEnv::Vulkan_1_1)).validate(code.to_words(), None).unwrap();
     }
