@@ -8,7 +8,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use commands::{explain, hunt, manual, merge, passes, rewrite, run};
+use commands::{explain, hunt, manual, merge, passes, preset, rewrite, run};
 use console::{ClosedPipe, Console};
 
 const USAGE: &str = "\
@@ -55,12 +55,16 @@ enum Command {
     Hunt(Box<hunt::Hunt>),
     /// Combine the folders of several campaigns, such as shards
     Merge(merge::Merge),
+    /// Print a built-in target as TOML, to start a file for --target from
+    Preset(preset::Preset),
     /// Print a shell's completion script
     Completions(manual::Completions),
     /// Print the man page
     Man(manual::Man),
     #[command(name = crate::vulkan::WORKER_COMMAND, hide = true)]
     VulkanWorker { device: usize },
+    #[command(name = crate::hunt::diagnose::hang_probe::COMMAND, hide = true)]
+    HangProbe { milliseconds: u64, log: std::path::PathBuf, command: Vec<std::ffi::OsString> },
     #[command(name = crate::old_hunt::TEST_COMMAND, hide = true)]
     HuntTest(hunt::HuntTest),
 }
@@ -76,6 +80,10 @@ impl Command {
             Command::Hunt(command) => command.run(console),
             Command::Merge(command) => command.run(console),
             Command::HuntTest(command) => command.run(),
+            Command::Preset(command) => command.run(console),
+            Command::HangProbe { milliseconds, log, command } => {
+                crate::hunt::diagnose::hang_probe::serve(milliseconds, &log, &command)
+            }
             Command::VulkanWorker { device } => crate::vulkan::serve(device),
         }
     }

@@ -32,10 +32,17 @@ pub(crate) fn run(command: &mut Command, timeout: Duration) -> io::Result<Ending
     wait(&mut spawn(command.stdin(Stdio::null()))?, timeout)
 }
 
-/// The first half of [`run`]: starts `command` in a process group of its own.
+/// The first half of [`run`]: starts `command` in a process group of its own, which does not outlive us.
+#[cfg(unix)]
 pub(crate) fn spawn(command: &mut Command) -> io::Result<Child> {
-    #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(command, 0);
+    super::watchdog::prepare();
+    let child = std::os::unix::process::CommandExt::process_group(command, 0).spawn()?;
+    super::watchdog::add(child.id());
+    Ok(child)
+}
+
+#[cfg(not(unix))]
+pub(crate) fn spawn(command: &mut Command) -> io::Result<Child> {
     command.spawn()
 }
 
@@ -104,6 +111,7 @@ fn ask_group_to_stop(_child: &Child) {
 pub(crate) fn kill_group(child: &mut Child) -> io::Result<()> {
     use rustix::process::{Pid, Signal, kill_process_group};
     let group = kill_process_group(Pid::from_child(child), Signal::KILL);
+    super::watchdog::remove(child.id());
     // The child itself may have left the group.
     child.kill().or(group.map_err(io::Error::from))
 }

@@ -6,3 +6,5 @@ pub(crate) mod files;
 pub(crate) mod formats;
 pub(crate) mod interrupt;
 pub(crate) mod validator;
+#[cfg(unix)]
+mod watchdog;

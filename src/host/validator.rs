@@ -17,7 +17,7 @@ pub(crate) enum Verdict {
     Valid,
     /// With what it printed.
     Invalid(String),
-    /// It crashed or hung.
+    /// It crashed, hung or did not start.
     Undecided,
     NotInstalled,
 }
@@ -33,7 +33,10 @@ pub(crate) fn judge(module: &[u8], flags: &[String]) -> Result<Verdict> {
         Err(error) if error.kind() == ErrorKind::NotFound => Verdict::NotInstalled,
         outcome => match outcome.context("cannot run spirv-val")? {
             (Ending::Exited(status), _) if status.success() => Verdict::Valid,
-            (Ending::Exited(status), output) if status.code().is_some() => Verdict::Invalid(output),
+            // Higher statuses are those of a wrapper whose program is missing, or died.
+            (Ending::Exited(status), output) if status.code().is_some_and(|code| code < 126) => {
+                Verdict::Invalid(output)
+            }
             _ => Verdict::Undecided,
         },
     })

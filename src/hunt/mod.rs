@@ -1,3 +1,5 @@
 //! Puts programs to compilers and drivers, and turns their failures into one reduced report for each bug.
 
 pub(crate) mod bug;
+pub(crate) mod diagnose;
+pub(crate) mod target;

@@ -1,0 +1,51 @@
+//! Runs the command at which a chain crashed or hung again, to find where it is.
+
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+use super::run::Run;
+use crate::hunt::diagnose::{Place, debugger, hang_probe};
+use crate::hunt::target::observation::{Observation, Outcome};
+use crate::hunt::target::process::{self, End};
+
+const LEAST_DEBUGGER_TIME: Duration = Duration::from_secs(3);
+const LOG: &str = "debugger.txt";
+
+pub(super) fn locate(run: &Run, seen: &Observation) -> Result<Option<Place>> {
+    let index = seen.step.as_ref().map_or(0, |step| step.number - 1);
+    let timeout = run.bench.timeout.saturating_add(debugger::EXTRA_TIME);
+    let behind = |launcher: Vec<String>, time| {
+        if !run.reach(index)? {
+            return Ok((End::TimedOut, String::new()));
+        }
+        process::run(&[launcher, run.command(index)].concat(), time)
+    };
+    let signature = match &seen.outcome {
+        Outcome::Crashed { signature, is_bare: true } => signature,
+        Outcome::Hung => {
+            let Some(launcher) = hang_probe::launcher(run.bench.timeout, run.bench.path(LOG).as_ref()) else {
+                return Ok(None);
+            };
+            behind(launcher, debugger::EXTRA_TIME)?;
+            return Ok(run.bench.read(LOG).and_then(|log| hang_probe::place(&String::from_utf8_lossy(&log))));
+        }
+        _ => return Ok(None),
+    };
+    if let Some(launcher) = debugger::panic_launcher(signature) {
+        return Ok(debugger::place_of_panic(signature, &behind(launcher, timeout)?.1));
+    }
+    if !debugger::is_installed() {
+        return Ok(None);
+    }
+    let started = Instant::now();
+    let own = behind(debugger::launcher(false), timeout)?.1;
+    // With several processes the debugger now and then locks up, so it gets less time, and a second go.
+    let patience = timeout.min(LEAST_DEBUGGER_TIME + 10 * started.elapsed());
+    let follow = || behind(debugger::launcher(true), patience);
+    let of_children = match debugger::left_children(&own).then(follow).transpose()? {
+        Some((End::TimedOut, _)) => follow()?.1,
+        outcome => outcome.map(|(_, output)| output).unwrap_or_default(),
+    };
+    Ok(debugger::place(signature, debugger::first_crash(&of_children).unwrap_or(&own)))
+}

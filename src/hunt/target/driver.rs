@@ -1,0 +1,171 @@
+//! A target that is a Vulkan driver.
+
+use anyhow::Result;
+
+use super::bench::Bench;
+use super::identity::{Identity, driver_identity};
+use super::interface::{Invocation, Options, Subject, Target};
+use super::observation::{Observation, Outcome};
+use super::spec::Spec;
+use super::takes::Takes;
+use super::version::Version;
+use super::words;
+use crate::exec::{self, Ending, Executor, Job};
+use crate::host::interrupt;
+use crate::hunt::diagnose::exit::{self, Exit};
+use crate::hunt::diagnose::{Place, debugger, hang_probe, message};
+use crate::ir::Module;
+use crate::vulkan::{Runner, RunnerOptions};
+
+const LOG: &str = "debugger.txt";
+
+pub(super) struct Driver {
+    pub identity: Identity,
+    runner: RunnerOptions,
+    takes: Takes,
+    executes: bool,
+}
+
+impl Driver {
+    pub(super) fn open(device: usize, launcher: &[String], options: &Options) -> Result<Self> {
+        // A report's commands run in its own folder.
+        let launcher = words::anchor(&std::env::current_dir().unwrap_or_default(), launcher);
+        let options = RunnerOptions { device, launcher: launcher.clone(), timeout: options.timeout };
+        let mut runner = Runner::new(options.clone());
+        let description = runner.device()?;
+        let (name, slug) = driver_identity(&description);
+        let spec = Spec::Driver { device, launcher };
+        Ok(Self {
+            identity: Identity { spec, name, slug, version: Version::of_driver(&description) },
+            runner: options,
+            takes: Takes::default(),
+            executes: true,
+        })
+    }
+
+    fn run(&self, bench: &mut Bench, jobs: &[Job]) -> Result<Observation> {
+        let (outcome, printed) = match bench.runner(self.runner.device, &self.runner.launcher).execute(jobs) {
+            Ok(ending) => self.outcome_of(ending),
+            Err(error) => {
+                interrupt::check()?;
+                (Outcome::Unavailable(format!("{error:#}")), String::new())
+            }
+        };
+        Ok(Observation { printed, ..outcome.into() })
+    }
+
+    fn outcome_of(&self, ending: Ending) -> (Outcome, String) {
+        let crashed = |signature| Outcome::Crashed { signature, is_bare: false };
+        match ending {
+            Ending::Finished(results) if self.executes => (Outcome::Ran(results), String::new()),
+            Ending::Finished(_) | Ending::Undefined(_) => (Outcome::Accepted, String::new()),
+            Ending::Compiled(why) => (Outcome::NotComparable(why), String::new()),
+            Ending::TimedOut(_) => (Outcome::Hung, String::new()),
+            Ending::Unsupported(what) => (Outcome::Refused(what.clone()), what),
+            Ending::DeviceLost { output, .. } => {
+                (message::of_crash(&output).map_or(Outcome::LostDevice("VK_ERROR_DEVICE_LOST".into()), crashed), output)
+            }
+            Ending::Failed { error, output, .. } => {
+                (message::of_crash(&output).map_or_else(|| Outcome::Error(error.clone()), crashed), output + &error)
+            }
+            Ending::Crashed { status, output, .. } => {
+                let outcome = match exit::classify(status, &output) {
+                    Exit::Prevented(cause) => Outcome::Unavailable(cause),
+                    Exit::Killed => crashed(exit::KILLED.into()),
+                    Exit::Crashed { signature, is_bare } => Outcome::Crashed { signature, is_bare },
+                    // A driver has no right to end the process, however politely.
+                    Exit::Refused(signature) | Exit::Error(signature) => crashed(signature),
+                };
+                (outcome, output)
+            }
+        }
+    }
+
+    /// What a worker of its own prints as it dies. The launcher may lead to a machine with no debugger.
+    fn last_words_behind(&self, launcher: Vec<String>, bench: &Bench, jobs: &[Job]) -> Result<String> {
+        let timeout = bench.timeout.saturating_add(debugger::EXTRA_TIME);
+        let ending = Runner::new(RunnerOptions { launcher, timeout, ..self.runner }).execute(jobs);
+        interrupt::check()?;
+        Ok(if let Ok(Ending::Crashed { output, .. }) = ending { output } else { String::new() })
+    }
+}
+
+fn jobs(subject: &Subject) -> Result<Vec<Job>, String> {
+    exec::prepare(&Module::read(subject.module).map_err(|error| error.to_string())?, subject.inputs)
+}
+
+impl Target for Driver {
+    fn identity(&self) -> &Identity {
+        &self.identity
+    }
+
+    fn takes(&self) -> &Takes {
+        &self.takes
+    }
+
+    fn writes_spirv(&self) -> bool {
+        false
+    }
+
+    fn executes(&self) -> bool {
+        self.executes
+    }
+
+    fn invocations(&self, _: &Module, _: u64) -> Vec<Invocation> {
+        vec![Invocation::default()]
+    }
+
+    fn observe(&self, bench: &mut Bench, _: &Invocation, subject: &Subject) -> Result<Observation> {
+        let jobs = match jobs(subject) {
+            Ok(jobs) => jobs,
+            Err(cause) => return Ok(Observation { printed: cause.clone(), ..Outcome::Refused(cause).into() }),
+        };
+        let seen = self.run(bench, &jobs)?;
+        // Whoever killed the worker is unlikely to kill the next at the same point, unless the module is the cause.
+        if seen.outcome.is_killed() { self.run(bench, &jobs) } else { Ok(seen) }
+    }
+
+    fn locate(
+        &self,
+        bench: &mut Bench,
+        _: &Invocation,
+        subject: &Subject,
+        seen: &Observation,
+    ) -> Result<Option<Place>> {
+        let Ok(jobs) = jobs(subject) else { return Ok(None) };
+        let launcher = self.runner.launcher.clone();
+        match &seen.outcome {
+            Outcome::Crashed { signature, is_bare: true } => Ok(match debugger::panic_launcher(signature) {
+                Some(panics) => debugger::place_of_panic(
+                    signature,
+                    &self.last_words_behind([panics, launcher].concat(), bench, &jobs)?,
+                ),
+                None if debugger::is_installed() => {
+                    let launcher = [launcher, debugger::launcher(false)].concat();
+                    debugger::place(signature, &self.last_words_behind(launcher, bench, &jobs)?)
+                }
+                None => None,
+            }),
+            Outcome::Hung => {
+                let probe = hang_probe::launcher(bench.timeout, bench.path(LOG).as_ref());
+                let Some(probe) = probe.filter(|_| bench.stage(subject.module).is_ok()) else { return Ok(None) };
+                self.last_words_behind([probe, launcher].concat(), bench, &jobs)?;
+                Ok(bench.read(LOG).and_then(|log| hang_probe::place(&String::from_utf8_lossy(&log))))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    fn commands(&self, _: &Invocation, _: &[u8], file: &str) -> Vec<Vec<String>> {
+        let RunnerOptions { device, launcher, timeout } = &self.runner;
+        let mut run =
+            ["spirv-fuzz", "run", file, "--timeout", &timeout.as_secs_f64().to_string()].map(String::from).to_vec();
+        if *device != 0 {
+            run.extend(["--device".into(), device.to_string()]);
+        }
+        if !launcher.is_empty() {
+            run.extend(["--launcher".into(), words::quote(launcher)]);
+        }
+        vec![run]
+    }
+}
