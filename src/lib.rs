@@ -43,6 +43,7 @@ mod hunt;
 mod ir;
 mod old_hunt;
 mod proto;
+mod reduce;
 mod render_red;
 mod replay;
 mod shrink;

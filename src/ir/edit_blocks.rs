@@ -57,6 +57,25 @@ impl Editor<'_> {
         self.enter(inst);
     }
 
+    /// Removes a function that nothing calls, and all its instructions.
+    pub(crate) fn remove_function(&mut self, func: Func) {
+        while let Some(block) = self.last_block(func) {
+            self.remove_block(block);
+        }
+        let FuncData { header, parameters, trailer, position, .. } = self.funcs[func.index()];
+        for inst in self.list(parameters).chain(self.list(trailer)).collect::<Vec<_>>() {
+            self.remove(inst);
+        }
+        self.remove_notes(self.result(header));
+        self.leave(header);
+        self.module.insts.clear_heading(header.0);
+        self.destroy(header);
+        self.module.func_order.remove(position);
+        for later in &self.module.func_order[position..] {
+            self.module.funcs[later.index()].position -= 1;
+        }
+    }
+
     pub(crate) fn swap_functions(&mut self, a: Func, b: Func) {
         let module = &mut *self.module;
         let (first, second) = (module.funcs[a.index()].position, module.funcs[b.index()].position);

@@ -98,6 +98,14 @@ impl<'a> Editor<'a> {
         }
     }
 
+    /// The words of a module that need not be valid, and is of no further use: its analyses never catch up.
+    pub(crate) fn into_words(mut self) -> Vec<u32> {
+        self.changed.clear();
+        self.upset.clear();
+        self.called.clear();
+        self.to_words()
+    }
+
     /// Raises the id bound above `id`. Defining an id does so by itself.
     pub(crate) fn reserve(&mut self, id: Id) {
         self.module.header[3] = self.bound().max(id.0.saturating_add(1));

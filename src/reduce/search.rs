@@ -1,0 +1,177 @@
+//! Tries the passes in turn, until none finds a cut that keeps the test true.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::time::Instant;
+
+use anyhow::Result;
+use rustc_hash::FxHashSet;
+
+use super::case::Case;
+use super::draft::{Cut, Draft};
+use super::invocations::{self, Grid};
+use super::renumber::renumbered;
+use super::tidy::{self, Orphans};
+use super::view::{View, code_size};
+use super::{buffers, calls, code, flow, lanes, members, preamble, values, widths};
+use crate::ir;
+
+type Pass = fn(&View) -> Vec<Cut>;
+
+/// They remove the most for each call of the test, so the others wait until these have done.
+const COARSE: &[Pass] = &[
+    preamble::strip_debug_information,
+    calls::drop_entry_points,
+    code::effects,
+    code::unused,
+    flow::drop_unreachable_blocks,
+    flow::skip_constructs,
+    values::to_only_value,
+    flow::fold_constant_branches,
+    flow::join_blocks,
+    calls::inline,
+];
+
+const FINE: &[Pass] = &[
+    flow::take_side::<0>,
+    flow::take_side::<1>,
+    flow::drop_cases,
+    flow::run_loops_once,
+    values::to_ancestor::<0>,
+    values::to_last_value,
+    values::to_zero,
+    values::to_ancestor::<1>,
+    values::to_ancestor::<2>,
+    values::to_one,
+    values::freeze_specialization,
+    lanes::narrow_extracts,
+    lanes::narrow_stores::<0>,
+    lanes::narrow_stores::<1>,
+    lanes::narrow_stores::<2>,
+    lanes::narrow_stores::<3>,
+    calls::drop_parameters,
+    widths::narrow,
+    code::options,
+];
+
+/// They remove no code.
+const POLISH: &[Pass] = &[
+    invocations::one_workgroup,
+    buffers::keep_used_rows,
+    members::drop_unused,
+    preamble::drop_decorations,
+    preamble::drop_capabilities,
+    buffers::clear_words,
+];
+
+/// How many invocations are tried by themselves when nothing says which one fails.
+const MAX_INVOCATIONS_TRIED: usize = 256;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Options {
+    /// The best so far is returned then.
+    pub deadline: Option<Instant>,
+    /// The global id or the pixel of an invocation that shows the bug.
+    pub invocation: Option<[u32; 3]>,
+}
+
+/// The smallest case found for which `test` holds. It is taken to hold for `start`.
+pub(crate) fn reduce(start: Case, options: &Options, test: &mut dyn FnMut(&Case) -> Result<bool>) -> Result<Case> {
+    let (tried, module) = (FxHashSet::from_iter([fingerprint(&start)]), start.module()?);
+    let mut search = Search { best: View::new(start, module), test, tried, deadline: options.deadline };
+    let is_focused = search.focus(options.invocation)?;
+    search.simplify(Orphans::Removed)?;
+    if let Some(grid) = Grid::of(&search.best).filter(|_| !is_focused)
+        && search.focus(grid.invocations().take(MAX_INVOCATIONS_TRIED))?
+    {
+        search.simplify(Orphans::Removed)?;
+    }
+    search.simplify(Orphans::Kept)?;
+    while search.round(POLISH, Orphans::Removed)? {}
+    search.round(&[code::unused], Orphans::Removed)?;
+    if let Some(words) = renumbered(&search.best.module) {
+        search.offer(Case { words, data: search.best.case.data.clone() })?;
+    }
+    Ok(search.best.case)
+}
+
+fn fingerprint(case: &Case) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    // The header's bound grows with every id that a draft tries out.
+    (&case.words[5..], &case.data).hash(&mut hasher);
+    hasher.finish()
+}
+
+struct Search<'test> {
+    best: View,
+    test: &'test mut dyn FnMut(&Case) -> Result<bool>,
+    tried: FxHashSet<u64>,
+    deadline: Option<Instant>,
+}
+
+/// Each method says whether the best case has changed.
+impl Search<'_> {
+    fn is_out_of_time(&self) -> bool {
+        self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+    }
+
+    fn simplify(&mut self, orphans: Orphans) -> Result<()> {
+        while self.round(COARSE, orphans)? | self.round(FINE, orphans)? {}
+        Ok(())
+    }
+
+    fn round(&mut self, passes: &[Pass], orphans: Orphans) -> Result<bool> {
+        passes.iter().try_fold(false, |changed, &pass| Ok(self.run(pass, orphans)? || changed))
+    }
+
+    /// Tries all of the pass's cuts together, then each half, and so on down to each by itself.
+    fn run(&mut self, pass: Pass, orphans: Orphans) -> Result<bool> {
+        if self.is_out_of_time() {
+            return Ok(false);
+        }
+        let (mut cuts, mut changed) = (pass(&self.best), false);
+        let mut size = cuts.len();
+        while size > 0 {
+            let mut start = 0;
+            while start < cuts.len() && !self.is_out_of_time() {
+                if self.attempt(&cuts[start..cuts.len().min(start + size)], orphans)? {
+                    (cuts, changed) = (pass(&self.best), true);
+                } else {
+                    start += size;
+                }
+            }
+            size = if size == 1 { 0 } else { size.div_ceil(2).min(cuts.len()) };
+        }
+        Ok(changed)
+    }
+
+    /// Keeps the first of `candidates` that shows the bug by itself.
+    fn focus(&mut self, candidates: impl IntoIterator<Item = [u32; 3]>) -> Result<bool> {
+        let Some(grid) = Grid::of(&self.best) else { return Ok(false) };
+        for at in candidates {
+            if self.attempt(&[invocations::only(&self.best, grid, at)], Orphans::Removed)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn attempt(&mut self, cuts: &[Cut], orphans: Orphans) -> Result<bool> {
+        let mut copy = self.best.module.clone();
+        let mut draft = Draft::new(&mut copy, self.best.case.data.clone());
+        cuts.iter().for_each(|cut| cut(&mut draft));
+        self.offer(tidy::finish(draft, &self.best.module, orphans))
+    }
+
+    fn offer(&mut self, case: Case) -> Result<bool> {
+        if self.is_out_of_time() || !self.tried.insert(fingerprint(&case)) {
+            return Ok(false);
+        }
+        let Ok(module) = case.module() else { return Ok(false) };
+        let holds =
+            code_size(&module) <= code_size(&self.best.module) && ir::verify(&module).is_ok() && (self.test)(&case)?;
+        if holds {
+            self.best = View::new(case, module);
+        }
+        Ok(holds)
+    }
+}
