@@ -44,6 +44,7 @@ mod ir;
 mod old_hunt;
 mod proto;
 mod reduce;
+mod reference;
 mod render_red;
 mod replay;
 mod shrink;

@@ -82,7 +82,7 @@ pub(crate) fn select(kind: Kind, condition: Value, a: Value, b: Value) -> Value 
 #[inline]
 pub(crate) fn bitcast(a: Value, from: Kind, to: Kind) -> Value {
     match (a, from, to) {
-        (Value::Bits(_) | Value::Unknown { .. }, ..) | (_, Kind::Float(_), Kind::Float(_)) => a,
+        (Value::Bits(_) | Value::Unknown { .. } | Value::Token(_), ..) | (_, Kind::Float(_), Kind::Float(_)) => a,
         (_, Kind::Float(format), _) => float_bits(a, format),
         (Value::Span { low, extent, step, cause, origin }, _, Kind::Float(format)) => {
             let sign = 1 << (format.width() - 1);

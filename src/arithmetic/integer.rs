@@ -50,7 +50,7 @@ fn core(op: Op, width: u32, [a, b, c, d]: [u64; 4]) -> Result<u64, Fault> {
         }
         SRem | SMod if x < 0 || y < 0 => return Err(Fault::Poison(Cause::NegativeRemainder)),
         UDiv => a / b,
-        SDiv => (x / y).cast_unsigned(),
+        SDiv => x.checked_div(y).unwrap_or(0).cast_unsigned(),
         UMod | SRem | SMod => a % b,
         ShiftLeftLogical | ShiftRightLogical | ShiftRightArithmetic if b >= width.into() => {
             return Err(Fault::Poison(Cause::Shift));

@@ -14,6 +14,8 @@ pub(crate) enum Value {
     Span { low: u64, extent: u64, step: u8, cause: Cause, origin: u32 },
     /// `origin` is for the caller to say where this arose. It starts as 0, and is passed on.
     Unknown { cause: Cause, origin: u32 },
+    /// A value that depends on the invocation's place in its subgroup, of which the caller may know more.
+    Token(u32),
 }
 
 /// How far a value is from being known, from the nearest.
@@ -35,12 +37,14 @@ pub(crate) enum Cause {
     BitField,
     NegativeRemainder,
     ClampBounds,
+    OutOfRange,
     NotFinite,
     Domain,
     Masked,
     Divergent,
     Helper,
     InactiveLane,
+    MaybeUndefined,
     Rounding,
     ZeroSign,
     Unbounded,
@@ -56,8 +60,8 @@ impl Cause {
     pub fn level(self) -> Level {
         use Cause::*;
         match self {
-            Uninitialised | Undef | Shift | BitField | NegativeRemainder | ClampBounds => Level::Poison,
-            NotFinite | Domain | Masked | Divergent | Helper | InactiveLane => Level::MaybePoison,
+            Uninitialised | Undef | Shift | BitField | NegativeRemainder | ClampBounds | OutOfRange => Level::Poison,
+            NotFinite | Domain | Masked | Divergent | Helper | InactiveLane | MaybeUndefined => Level::MaybePoison,
             Rounding | ZeroSign | Unbounded | Relaxed | Subgroup | Scheduling | Reshaded | Path | Texel => Level::Open,
         }
     }
@@ -71,12 +75,14 @@ impl Cause {
             Self::BitField => "a bit field that does not fit",
             Self::NegativeRemainder => "a signed remainder of a negative number",
             Self::ClampBounds => "a clamp whose minimum is above its maximum",
+            Self::OutOfRange => "an index that is out of range",
             Self::NotFinite => "an infinity or a NaN",
             Self::Domain => "a function outside its domain",
             Self::Masked => "an undefined value that may be masked out",
             Self::Divergent => "a derivative in control flow that is not uniform",
             Self::Helper => "an atomic operation in a helper invocation",
             Self::InactiveLane => "a lane of the subgroup that may be inactive",
+            Self::MaybeUndefined => "what may be undefined behaviour",
             Self::Rounding => "how floats are rounded",
             Self::ZeroSign => "the sign of a zero",
             Self::Unbounded => "a float operation whose error has no bound",
@@ -144,6 +150,7 @@ impl Value {
         match self {
             Self::Bits(_) | Self::Exact { .. } => None,
             Self::Range { .. } => Some((Cause::Rounding, 0)),
+            Self::Token(_) => Some((Cause::Subgroup, 0)),
             Self::Span { cause, origin, .. } | Self::Unknown { cause, origin } => Some((cause, origin)),
         }
     }

@@ -1,0 +1,128 @@
+//! Loads and stores through pointers that are not known until the program runs.
+
+use std::num::NonZeroU32;
+
+use super::machine::Machine;
+use super::races::{Fault, Stamp};
+use super::thread::{Stop, Thread};
+use crate::arithmetic::{Kind, Value};
+use crate::reference::code::instr::{Reg, Regs};
+use crate::reference::code::pointer::{LOCAL, Pointer};
+
+/// The fuel for one scalar of shared memory.
+const SHARED_FUEL: i64 = 4;
+
+impl Machine<'_> {
+    /// The registers that a pointer into the invocation's own variables leads to.
+    #[inline]
+    fn local(&mut self, thread: &Thread, pointer: Reg, len: u32) -> Result<Regs, Stop> {
+        let Pointer { view, offset } = self.pointer(thread, pointer)?;
+        if view != LOCAL || offset as usize + len as usize > thread.regs.len() {
+            return Err(self.fault(thread, Fault::Null));
+        }
+        self.fuel -= 1 + i64::from(len / 2);
+        Ok(Regs { first: offset, len })
+    }
+
+    #[inline]
+    pub fn load_local(&mut self, thread: &mut Thread, to: Regs, pointer: Reg) -> Result<(), Stop> {
+        match self.local(thread, pointer, to.len) {
+            Ok(from) => copy(&mut thread.regs, from, to.first),
+            Err(stop) => {
+                let open = Self::through_open_pointer(thread, pointer).ok_or(stop)?;
+                self.fuel -= i64::from(to.len);
+                thread.regs[to.range()].fill(open);
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub fn store_local(&mut self, thread: &mut Thread, from: Regs, pointer: Reg) -> Result<(), Stop> {
+        let to = self.local(thread, pointer, from.len)?;
+        copy(&mut thread.regs, from, to.first);
+        Ok(())
+    }
+
+    /// The mark that an access leaves, or `None` for a helper invocation, whose accesses do not count.
+    #[inline]
+    pub fn stamp(&self, thread: &mut Thread, pointer: Pointer, is_coherent: bool) -> Option<Stamp> {
+        if let Ok(view) = self.memory.view(pointer) {
+            let region = &self.program.regions[view.region];
+            thread.unreleased |= u8::from(region.may_be_written) << region.class as u8;
+        }
+        (!thread.is_helper).then(|| Stamp::new(thread.who, self.memory.clock.now, thread.pc, is_coherent))
+    }
+
+    pub fn load(
+        &mut self,
+        thread: &mut Thread,
+        [to, pointer]: [Reg; 2],
+        layout: &[(u32, Kind)],
+        root: Option<NonZeroU32>,
+        is_coherent: bool,
+    ) -> Result<(), Stop> {
+        self.fuel -= SHARED_FUEL * layout.len() as i64;
+        let base = match self.pointer(thread, pointer) {
+            Ok(base) => base,
+            Err(stop) => {
+                // Which words it reads is not known, so nothing must be able to race with it.
+                let is_safe = root.is_some_and(|view| {
+                    !self.program.regions[self.program.views[view.get() as usize].region].may_be_written
+                });
+                let open = Self::through_open_pointer(thread, pointer).filter(|_| is_safe).ok_or(stop)?;
+                thread.regs[to as usize..][..layout.len()].fill(open);
+                return Ok(());
+            }
+        };
+        let stamp = self.stamp(thread, base, is_coherent);
+        for (reg, &(offset, kind)) in (to as usize..).zip(layout) {
+            let pointer = Pointer { offset: base.offset.saturating_add(offset), ..base };
+            let value = self.memory.read(pointer, kind, stamp).map_err(|fault| self.fault(thread, fault))?;
+            thread.regs[reg] = value.arising_at(thread.pc + 1);
+        }
+        Ok(())
+    }
+
+    pub fn store(
+        &mut self,
+        thread: &mut Thread,
+        from: Reg,
+        pointer: Reg,
+        layout: &[(u32, Kind)],
+        is_coherent: bool,
+    ) -> Result<(), Stop> {
+        self.fuel -= SHARED_FUEL * layout.len() as i64;
+        if thread.is_helper {
+            return Ok(());
+        }
+        let base = self.pointer(thread, pointer)?;
+        let stamp = self.stamp(thread, base, is_coherent);
+        for (reg, &(offset, kind)) in (from as usize..).zip(layout) {
+            let pointer = Pointer { offset: base.offset.saturating_add(offset), ..base };
+            self.write(thread, pointer, (thread.regs[reg], kind), stamp)?;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub fn write(
+        &mut self,
+        thread: &Thread,
+        at: Pointer,
+        scalar: (Value, Kind),
+        stamp: Option<Stamp>,
+    ) -> Result<(), Stop> {
+        let Some(stamp) = stamp else { return Ok(()) };
+        self.memory.write(at, scalar.1, scalar.0, stamp).map_err(|fault| self.fault(thread, fault))
+    }
+}
+
+#[inline]
+fn copy(regs: &mut [Value], from: Regs, to: Reg) {
+    if from.len == 1 {
+        regs[to as usize] = regs[from.first as usize];
+    } else {
+        regs.copy_within(from.range(), to as usize);
+    }
+}

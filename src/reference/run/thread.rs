@@ -1,0 +1,80 @@
+//! One invocation, and the ways in which it can stop.
+
+use smallvec::SmallVec;
+
+use crate::arithmetic::Value;
+use crate::exec::{Invocation, Undefined};
+use crate::reference::code::instr::{Classes, Pc, Reg};
+
+#[derive(Clone)]
+pub(super) struct Thread {
+    pub regs: Vec<Value>,
+    /// Once it has stopped, this is the instruction that stopped it.
+    pub pc: Pc,
+    /// The calls that have not returned.
+    pub calls: SmallVec<[Pc; 8]>,
+    /// Its number in the [`Grid`].
+    pub who: u32,
+    pub is_helper: bool,
+    /// A real run may not include it, or may take another path.
+    pub is_speculative: bool,
+    /// The shared memory that it has accessed since a barrier for that.
+    pub unreleased: Classes,
+    /// The first thing that it did which may be undefined behaviour.
+    pub suspicion: Option<Box<Undefined>>,
+}
+
+pub(super) enum Stop {
+    Returned,
+    Killed,
+    Meets,
+    /// It cannot go on until the register, which holds an integer of that width, is given one of its possible values.
+    Chooses(Reg, u8),
+    Halts(Box<Halt>),
+}
+
+/// Why a job has no results.
+pub(in crate::reference) enum Halt {
+    Undefined(Undefined),
+    /// It went where the implementation decides what happens next.
+    Spoiled(String),
+    OutOfFuel,
+    Unsupported(String),
+}
+
+impl From<Halt> for Stop {
+    fn from(halt: Halt) -> Self {
+        Self::Halts(Box::new(halt))
+    }
+}
+
+/// How invocations are numbered.
+#[derive(Clone, Copy)]
+pub(super) enum Grid {
+    /// Workgroup by workgroup.
+    Dispatch { size: [u32; 3], groups: [u32; 3] },
+    /// Row by row, with a border of one pixel for helper invocations.
+    Picture { width: u32 },
+}
+
+/// The place in a box of that size of the point with that number.
+pub(super) fn unravel(number: u32, [width, height, _]: [u32; 3]) -> [u32; 3] {
+    [number % width, number / width % height, number / width / height]
+}
+
+impl Grid {
+    pub fn invocation(self, who: u32) -> Invocation {
+        match self {
+            Self::Dispatch { size, groups } => {
+                let each: u32 = size.iter().product();
+                let (group, local) = (unravel(who / each, groups), unravel(who % each, size));
+                Invocation::Compute(
+                    [0, 1, 2].map(|axis| group[axis].wrapping_mul(size[axis]).wrapping_add(local[axis])),
+                )
+            }
+            Self::Picture { width } => {
+                Invocation::Pixel([who % (width + 2), who / (width + 2)].map(|place| place.cast_signed() - 1))
+            }
+        }
+    }
+}

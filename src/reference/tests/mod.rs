@@ -1,0 +1,1 @@
+//! Each rule of `docs/reference.md`, on either side of its boundary.
