@@ -7,6 +7,7 @@ impl Module {
     pub(crate) fn audit(&self) {
         let fresh = Module::read(&self.to_bytes()).expect("an edited module can be read");
         assert_eq!(self.size(), fresh.size(), "size");
+        assert!(self.max_bytes() >= fresh.max_bytes() && fresh.max_bytes() == self.to_bytes().len(), "length");
         assert_eq!(self.variables, fresh.variables, "variables");
         assert_eq!(self.inlined_size(), fresh.inlined_size(), "inlined size");
         for (inst, twin) in self.section(Section::Globals).zip(fresh.section(Section::Globals)) {

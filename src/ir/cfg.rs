@@ -1,7 +1,7 @@
 //! Keeps dominators and constructs current, by recomputing only the region that an edit can have changed.
 //!
 //! The region is a subtree of the dominator tree, less one subtree inside it: the *rest*, normally all that follows
-//! the edited construct. If the region keeps its exits and the rest does not branch back into it, nothing outside the
+//! the edited construct. If the region keeps its exits, gains only harmless ones, and the rest does not branch back into it, nothing outside the
 //! region can change. Each block has an interval that contains those of the blocks it dominates; the intervals are
 //! spaced widely, so the region's blocks can be renumbered around the rest's. Whenever one of these conditions fails,
 //! a larger region is taken, and at last the whole function.
@@ -57,6 +57,8 @@ struct Member {
     block: Block,
     /// The number of its immediate dominator.
     parent: u32,
+    /// The predecessor that was taken into account last.
+    source: u32,
     /// A walk of the dominator tree enters it at tick `enter`, and leaves it `2 * size - 1` ticks later.
     size: u32,
     enter: u32,
@@ -71,6 +73,15 @@ impl Region {
 }
 
 type Short = SmallVec<[Block; 16]>;
+
+/// Each of `blocks` once, ready for a binary search: a switch may have thousands of targets.
+fn sorted(blocks: impl Iterator<Item = Block>) -> Short {
+    let mut sorted = Short::new();
+    blocks.for_each(|block| sorted.push(block));
+    sorted.sort_unstable();
+    sorted.dedup();
+    sorted
+}
 
 /// A mark, or a parent, that has no number yet.
 const PENDING: u32 = u32::MAX;
@@ -167,18 +178,9 @@ impl Module {
         if !self.is_reachable(entry) || self.idom(entry).is_some() {
             return None;
         }
-        let mut old_targets = Short::new();
-        for &block in changed.iter().filter(|&&block| self.is_reachable(block)) {
-            self.flow(block).edges.successors.iter().for_each(|&target| old_targets.push(target));
-        }
-        let anchors = self.anchors(changed, edges, &old_targets)?;
-        let mut root = *anchors.first()?;
-        for &anchor in &anchors {
-            root = if self.dominates(root, anchor) { root } else { self.common_dominator(root, anchor)? };
-        }
-        if !self.contains_block(root) {
-            return None;
-        }
+        let reachable = changed.iter().filter(|&&block| self.is_reachable(block));
+        let mut old_targets = sorted(reachable.flat_map(|&block| self.flow(block).edges.successors.iter().copied()));
+        let (root, anchors) = self.anchors(changed, edges, &old_targets)?;
         let rest = self.choose_rest(region, root, &anchors);
         for (&block, now) in changed.iter().zip(edges) {
             if let Some(now) = now.take() {
@@ -197,17 +199,20 @@ impl Module {
         let none_revived = region.blocks().all(|block| self.is_reachable(block) || changed.contains(&block));
         // While all that the changed blocks led to is reached, so is every other block. An edge from a block that turns
         // out to be unreachable does not make up for a lost one.
-        let is_inner = |block| self.flow(block).mark != 0 && Some(block) != region.rest;
-        let exits_kept = old_targets.iter().all(|&target| {
-            self.flow(target).mark != 0 || !self.contains_block(target) || self.incoming(target).any(is_inner)
-        });
+        old_targets.retain(|target| self.flow(*target).mark == 0 && self.contains_block(*target));
+        let exits_kept = old_targets.is_empty() || {
+            let inner = region.blocks().filter(|&block| Some(block) != region.rest);
+            let reached = inner.flat_map(|block| self.flow(block).edges.successors.iter().copied());
+            let exits = sorted(reached.filter(|&target| self.flow(target).mark == 0));
+            old_targets.iter().all(|target| exits.binary_search(target).is_ok())
+        };
         (none_revived && exits_kept && self.solve(region)).then_some(())
     }
 
-    /// The reachable blocks that the region must contain: those that changed, and the dominator of each block that
-    /// gains or loses an edge or a role by it.
-    fn anchors(&self, changed: &[Block], edges: &[Option<Edges>], old_targets: &[Block]) -> Option<Short> {
-        let (mut anchors, mut new_targets) = (Short::new(), Short::new());
+    /// The root of the region, and the reachable blocks that the region must contain: those that changed, and the
+    /// dominator of each block that gains or loses an edge or a role by it. `old_targets` is sorted.
+    fn anchors(&self, changed: &[Block], edges: &[Option<Edges>], old_targets: &[Block]) -> Option<(Block, Short)> {
+        let mut anchors = Short::new();
         for (&block, now) in changed.iter().zip(edges).filter(|&(&block, _)| self.is_reachable(block)) {
             if now.is_none() {
                 anchors.push(self.idom(block)?);
@@ -224,12 +229,25 @@ impl Module {
                 anchor_above(role.merge);
                 anchor_above(role.continue_target);
             }
-            now.iter().flat_map(|now| &now.successors).for_each(|&target| new_targets.push(target));
         }
-        for (these, others) in [(&new_targets[..], old_targets), (old_targets, &new_targets[..])] {
-            these.iter().filter(|target| !others.contains(target)).for_each(|&target| anchor_above(Some(target)));
+        let new_targets = sorted(edges.iter().flatten().flat_map(|now| now.successors.iter().copied()));
+        let lost = old_targets.iter().filter(|target| new_targets.binary_search(target).is_err());
+        lost.for_each(|&target| anchor_above(Some(target)));
+
+        let widen =
+            |root, anchor| if self.dominates(root, anchor) { Some(root) } else { self.common_dominator(root, anchor) };
+        let gained = new_targets.iter().filter(|target| old_targets.binary_search(target).is_err());
+        let mut above_gained = gained.filter_map(|&target| self.idom(target)).peekable();
+        let first = *anchors.first().or(above_gained.peek())?;
+        let mut root = anchors.iter().try_fold(first, |root, &anchor| widen(root, anchor))?;
+        for idom in above_gained {
+            // An edge changes no dominator if its target's own dominates it already, as when one more case breaks.
+            if !self.dominates(idom, root) {
+                root = widen(root, idom)?;
+                anchors.push(idom);
+            }
         }
-        Some(anchors)
+        self.contains_block(root).then_some((root, anchors))
     }
 
     /// The widest subtree that hangs off the paths from `root` to the anchors.
@@ -282,7 +300,7 @@ impl Module {
                 self.flow_mut(next).mark = PENDING;
                 region.path.push((next, 0));
             } else {
-                region.members.push(Member { block, parent: PENDING, size: 1, enter: 0, cursor: 1 });
+                region.members.push(Member { block, parent: PENDING, source: PENDING, size: 1, enter: 0, cursor: 1 });
                 region.path.pop();
             }
         }
@@ -319,22 +337,26 @@ impl Module {
     /// Finds each block's immediate dominator, by Cooper, Harvey and Kennedy's iteration.
     fn find_parents(&self, members: &mut [Member], rest: Option<Block>) {
         members[0].parent = 0;
-        let mut changed = true;
+        let (mut changed, mut is_first_round) = (true, true);
         while std::mem::take(&mut changed) {
             for from in 0..members.len() as u32 {
                 let block = members[from as usize].block;
                 let successors = if Some(block) == rest { &[] } else { &self.flow(block).edges.successors[..] };
                 for to in successors.iter().filter_map(|&successor| self.number(successor)) {
-                    let before = members[to as usize].parent;
-                    let (mut a, mut b) = (from, if before == PENDING { from } else { before });
+                    let Member { parent: before, source, .. } = members[to as usize];
+                    // While no settled parent has moved, `before` dominates `source`, which is much nearer when
+                    // thousands of blocks in a row lead to `to`.
+                    let near = if is_first_round && !changed && to > from { source } else { before };
+                    let (mut a, mut b) = (from, if before == PENDING { from } else { near });
                     while a != b {
                         (a, b) = (members[a.max(b) as usize].parent, a.min(b));
                     }
                     // Only an edge against the order can invalidate what has been visited.
                     changed |= to <= from && before != a;
-                    members[to as usize].parent = a;
+                    (members[to as usize].parent, members[to as usize].source) = (a.min(before), from);
                 }
             }
+            is_first_round = false;
         }
     }
 

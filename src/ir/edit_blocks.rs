@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 use super::cfg::Flow;
 use super::grammar::Word;
 use super::module::{BlockData, FuncData, Place};
+use super::opcode_index::OpcodeIndex;
 use super::{Block, Editor, Func, Id, Inst, Op, Pos, opcodes};
 
 /// Where a block goes in the layout.
@@ -98,7 +99,7 @@ impl Editor<'_> {
         let block = Block(module.blocks.len() as u32);
         let body = module.insts.new_list(Place::Block(block));
         module.insts.set_heading(label.0, body);
-        module.blocks.new_node(BlockData { label, body, flow: Flow::default() });
+        module.blocks.new_node(BlockData { label, body, flow: Flow::default(), by_opcode: OpcodeIndex::default() });
         self.link_block(block, at);
         self.enter(label);
         block
@@ -135,6 +136,7 @@ impl Editor<'_> {
         let entry = self.entry_block(from);
         let mut moving = Vec::new();
         if from != to {
+            self.module.blocks[block.index()].by_opcode = OpcodeIndex::default();
             moving.extend(std::iter::once(self.label_inst(block)).chain(self.body(block)));
         }
         moving.iter().for_each(|&inst| self.leave(inst));
@@ -148,6 +150,7 @@ impl Editor<'_> {
 
     /// Removes a block and all its instructions, with their names and decorations.
     pub(crate) fn remove_block(&mut self, block: Block) {
+        self.module.blocks[block.index()].by_opcode = OpcodeIndex::default();
         while let Some(inst) = { self.body(block).next() } {
             self.remove(inst);
         }
@@ -175,12 +178,16 @@ impl Editor<'_> {
     /// Moves `first` and all that follows it in its block to the end of `to`.
     pub(crate) fn move_tail(&mut self, first: Inst, to: Block) {
         let (mut at, is_near) = (Some(first), self.func_of(first) == Some(self.block_func(to)));
+        if let Some(from) = self.block_of(first) {
+            self.module.unindex_tail(from, first);
+        }
         while let Some(inst) = at {
             at = self.next(inst);
             // Within one function, only control flow has anything to catch up on.
             if is_near && !opcodes::is_branch(self.op(inst)) && !opcodes::is_merge(self.op(inst)) {
                 self.module.insts.unlink(inst.0);
                 self.module.insts.link(inst.0, self.module.blocks[to.index()].body, None);
+                self.module.index_opcode(to, inst, true);
             } else {
                 self.move_to(inst, Pos::End(to));
             }

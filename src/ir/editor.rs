@@ -474,6 +474,9 @@ impl<'a> Editor<'a> {
         } else if op == Op::FunctionCall {
             self.called.push(self.operand(inst, 0));
         }
+        if op != Op::Label {
+            self.module.index_opcode(block, inst, change > 0);
+        }
         let data = &mut self.module.funcs[func.index()];
         data.size = data.size.wrapping_add_signed(change);
         data.opaque = data.opaque.wrapping_add_signed(change * i32::from(opaque));

@@ -163,7 +163,7 @@ impl<Owner: Copy, Data: Clone> Layout<Owner, Data> {
             (Some(low), Some(high)) => (high - low > 1).then(|| low + (high - low).div_ceil(8)),
         };
         self.nodes[node as usize].place = Links { key: key.unwrap_or(0), prev, next, list, owner: Some(ends.owner) };
-        if key.is_none() {
+        if key.is_none() && low.and_then(|low| self.spread(node, low)).is_none() {
             self.renumber(list);
         }
     }
@@ -181,6 +181,27 @@ impl<Owner: Copy, Data: Clone> Layout<Owner, Data> {
         }
     }
 
+    /// Spaces out the fewest nodes from `first` on that leave gaps in proportion to their number, which costs a
+    /// logarithm for each insertion in the long run (Dietz and Sleator). `low` is the key before `first`.
+    #[cold]
+    fn spread(&mut self, first: u32, low: u64) -> Option<()> {
+        let (mut end, mut count) = (self.next(first), 1);
+        let gap = loop {
+            let Some(node) = end else { break low.checked_add(count * STRIDE).map(|_| STRIDE)? };
+            let gap = (self.key(node) - low) / (count + 1);
+            if gap > count << 8 {
+                break gap;
+            }
+            (end, count) = (self.next(node), count + 1);
+        };
+        let mut at = first;
+        for rank in 1..=count {
+            let place = &mut self.nodes[at as usize].place;
+            (place.key, at) = (low + rank * gap, place.next);
+        }
+        Some(())
+    }
+
     #[cold]
     fn renumber(&mut self, list: u32) {
         let (mut at, mut key) = (self.first(list), FIRST_KEY);
@@ -194,6 +215,24 @@ impl<Owner: Copy, Data: Clone> Layout<Owner, Data> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn insertions_at_one_place_leave_distant_keys_alone() {
+        for is_forward in [true, false] {
+            let mut layout = Layout::with_capacity(0);
+            let list = layout.new_list(());
+            for node in 0..5000 {
+                layout.new_node(());
+                layout.link(
+                    node,
+                    list,
+                    (node >= 1000).then(|| if is_forward || node == 1000 { 500 } else { node - 1 }),
+                );
+            }
+            assert!(layout.iter(list).map(|node| layout.key(node)).is_sorted_by(|a, b| a < b));
+            assert_eq!(layout.key(999), FIRST_KEY + 999 * STRIDE);
+        }
+    }
 
     #[test]
     fn keys_stay_ordered_when_a_gap_runs_out() {

@@ -27,6 +27,7 @@ mod id_map;
 mod layout;
 pub(crate) mod limits;
 mod module;
+mod opcode_index;
 pub(crate) mod opcodes;
 mod pool;
 mod preamble;

@@ -8,6 +8,7 @@ use super::def_use::{Slot, Uses};
 use super::grammar::Word;
 use super::handles::with_room;
 use super::layout::Layout;
+use super::opcode_index::OpcodeIndex;
 use super::preamble::Preamble;
 use super::types::Summary;
 use super::{Block, Func, Id, IdMap, Inst, Op};
@@ -103,6 +104,7 @@ pub(super) struct BlockData {
     pub label: Inst,
     pub body: u32,
     pub flow: Flow,
+    pub by_opcode: OpcodeIndex,
 }
 
 #[derive(Clone)]
@@ -167,6 +169,8 @@ pub(crate) struct Module {
     pub(super) declarations: FxHashMap<u64, SmallVec<[Inst; 2]>>,
     pub(super) preamble: Preamble,
     pub(super) size: usize,
+    /// By how much [`Module::stored_words`] was over the length of the module that was read.
+    pub(super) excess_words: usize,
     /// The numbers of global and of local variables.
     pub(super) variables: [usize; 2],
     pub(super) inlined_size: i128,
@@ -201,6 +205,7 @@ impl Module {
             declarations: FxHashMap::default(),
             preamble: Preamble::default(),
             size: 0,
+            excess_words: 0,
             variables: [0; 2],
             inlined_size: 0,
             controls: (0, 0),
@@ -245,6 +250,16 @@ impl Module {
     /// The number of instructions, less line instructions.
     pub(crate) fn size(&self) -> usize {
         self.size
+    }
+
+    /// At least the length of [`Module::to_bytes`], and exactly that before any edit. Removing does not lower it.
+    pub(crate) fn max_bytes(&self) -> usize {
+        4 * (self.stored_words() - self.excess_words)
+    }
+
+    /// The header, the pool, and an opcode and a result for every instruction that was ever made.
+    pub(super) fn stored_words(&self) -> usize {
+        self.header.len() + self.words.len() + 2 * self.insts.len()
     }
 
     pub(crate) fn global_variables(&self) -> usize {

@@ -116,6 +116,7 @@ impl Module {
         reader.editor.upset = reader.editor.funcs().to_vec();
         reader.editor.called = reader.editor.funcs().iter().map(|&func| reader.editor.func_id(func)).collect();
         drop(reader);
+        module.excess_words = module.stored_words() - words.len();
         Ok(module)
     }
 }

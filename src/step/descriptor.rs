@@ -23,10 +23,8 @@ impl Context {
             Some(block) => Some(module.first_inst(block)),
             None => module.def(base).filter(|&inst| module.block_of(inst).is_some()),
         };
-        std::iter::successors(first, |&inst| module.next(inst))
-            .filter(|&inst| module.opcode(inst) == descriptor.target_instruction_opcode)
-            .nth(descriptor.num_opcodes_to_ignore as usize)
-            .ok_or(Reject::NoSuchInstruction(base))
+        let (opcode, skipped) = (descriptor.target_instruction_opcode, descriptor.num_opcodes_to_ignore as usize);
+        first.and_then(|first| module.nth_with_opcode(first, opcode, skipped)).ok_or(Reject::NoSuchInstruction(base))
     }
 
     /// The described instruction, if one with opcode `op` may go before it.
@@ -49,18 +47,11 @@ impl Context {
     /// Describes an instruction of a block from the nearest result id at or before it.
     pub(crate) fn describe(&self, inst: Inst) -> Option<InstructionDescriptor> {
         let module = self.module();
-        let (mut base, mut same) = (module.label(module.block_of(inst)?), 0);
-        for earlier in std::iter::successors(Some(inst), |&inst| module.prev(inst)) {
-            same += u32::from(module.opcode(earlier) == module.opcode(inst));
-            if module.result(earlier).is_some() {
-                base = module.result(earlier);
-                break;
-            }
-        }
+        let (base, same) = module.count_from_last_result(inst)?;
         Some(InstructionDescriptor {
-            base_instruction_result_id: base.0,
+            base_instruction_result_id: module.result(base).0,
             target_instruction_opcode: module.opcode(inst),
-            num_opcodes_to_ignore: same - 1,
+            num_opcodes_to_ignore: same as u32,
         })
     }
 
