@@ -1,6 +1,5 @@
-//! Generates, from `proto/`, the wire format's Rust types and the code that walks them, and says how to link.
+//! Generates, from `proto/`, the wire format's Rust types and the code that walks them.
 
-mod fields;
 mod parts;
 
 use std::error::Error;
@@ -12,17 +11,10 @@ use prost_types::{DescriptorProto, FieldDescriptorProto};
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=proto");
-    // Starting is a large part of a replay. This spares it relocating the grammar's tables, and loading libgcc_s.
-    let target = |key: &str| std::env::var(format!("CARGO_CFG_TARGET_{key}")).unwrap_or_default();
-    if target("OS") == "linux" && target("ENV") == "gnu" && !target("FEATURE").contains("crt-static") {
-        println!("cargo::rustc-link-arg-bins=-no-pie");
-        println!("cargo::rustc-link-arg-bins=-Wl,--push-state,--whole-archive,-lgcc_eh,--pop-state");
-    }
     let files = protox::compile(["sequence.proto", "facts.proto"], ["proto"])?;
     pbjson_build::Builder::new().register_descriptors(&files.encode_to_vec())?.build(&[".spvtools"])?;
 
     let out = PathBuf::from(std::env::var_os("OUT_DIR").ok_or("no OUT_DIR")?);
-    std::fs::write(out.join("fields.rs"), fields::generate(&files)?)?;
     std::fs::write(out.join("parts.rs"), parts::generate(&files)?)?;
     prost_build::Config::new().compile_fds(files)?;
     Ok(())

@@ -1,10 +1,7 @@
 //! The public types. They wrap the crate's own, which stay free to change.
 
-pub(crate) mod binary;
 mod facts;
-mod fields;
 mod fuzzer;
-mod json;
 mod module;
 mod sequence;
 pub(crate) mod wire;

@@ -122,19 +122,10 @@ mod tests {
     }
 
     #[test]
-    fn a_long_step_is_written_as_prost_would() {
-        for count in [0, 120, 121, 122, 123, 124, 20_000] {
-            let step = proto::TransformationAddTypeStruct { fresh_id: 9, member_type_id: vec![7; count] };
-            let list = proto::TransformationSequence { transformation: vec![step.into(); 2] };
-            assert_eq!(Sequence(list.transformation.clone()).to_bytes(), prost::Message::encode_to_vec(&list));
-        }
-    }
-
-    #[test]
     fn an_enum_value_with_no_name_has_no_json() {
         let step = proto::TransformationAddSynonym { synonym_type: 77, ..Default::default() };
         let error = Sequence(vec![step.into()]).to_json().unwrap_err();
-        assert_eq!(error.to_string(), "step 1: 77 is no value of its enum");
+        assert_eq!(error.to_string(), "step 1 has no JSON form: Invalid variant 77");
     }
 
     #[test]

@@ -1,18 +1,15 @@
 //! Reads and writes a protobuf message whose only field is a list of choices: a sequence of steps, or of facts.
 
 use prost::Message;
-use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::{Deserialize, Serialize};
 
-use super::binary::Binary;
-use super::fields::{Fields, Sink};
-use super::json::Json;
 use crate::proto::MAX_ENTRIES;
 
 /// The key of a length-delimited field number 1.
 const LIST_KEY: u8 = 0x0A;
 
-pub(crate) trait Entry: Message + Default + Fields {
+pub(crate) trait Entry: Message + Default + Serialize {
     /// What a message to the user calls one.
     const NOUN: &str;
     /// The name of the list's field.
@@ -58,14 +55,15 @@ pub(super) fn decode<E: Entry>(bytes: &[u8]) -> Result<Vec<E>, String> {
 }
 
 pub(super) fn encode<E: Entry>(entries: &[E]) -> Vec<u8> {
-    let mut list = Binary(Vec::with_capacity(32 * entries.len()));
+    let mut list = Vec::new();
     entries.iter().for_each(|entry| append(entry, &mut list));
-    list.0
+    list
 }
 
 /// Adds an entry to a list in binary.
-pub(crate) fn append<E: Entry>(entry: &E, list: &mut Binary) {
-    list.message(1, E::FIELD, |list| entry.write(list));
+pub(crate) fn append<E: Entry>(entry: &E, list: &mut Vec<u8>) {
+    list.push(LIST_KEY);
+    entry.encode_length_delimited(list).expect("a vector has room");
 }
 
 pub(super) fn from_json<List: DeserializeOwned, E: Entry>(
@@ -114,32 +112,26 @@ pub(super) fn to_json<E: Entry>(entries: &[E]) -> Result<String, String> {
 /// A list in JSON, with an entry to a line so that line-based tools can count, search and cut it.
 #[derive(Default)]
 pub(crate) struct JsonList {
-    json: Json,
+    text: Vec<u8>,
     count: usize,
     failure: Option<String>,
 }
 
 impl JsonList {
-    /// With room for about this many entries.
-    pub(crate) fn with_capacity(entries: usize) -> Self {
-        Self { json: Json { text: Vec::with_capacity(200 * entries), unnamed: None }, ..Self::default() }
-    }
-
     pub(crate) fn append<E: Entry>(&mut self, entry: &E) {
         self.count += 1;
         match self.count {
-            1 => self.json.text.extend(format!("{{\"{}\":[\n", E::FIELD).bytes()),
-            _ => self.json.text.extend(b",\n"),
+            1 => self.text.extend(format!("{{\"{}\":[\n", E::FIELD).bytes()),
+            _ => self.text.extend(b",\n"),
         }
-        self.json.whole(entry);
-        if let Some(number) = self.json.unnamed {
-            self.failure.get_or_insert_with(|| format!("{} {}: {number} is no value of its enum", E::NOUN, self.count));
+        if let Err(error) = serde_json::to_writer(&mut self.text, entry) {
+            self.failure.get_or_insert_with(|| format!("{} {} has no JSON form: {error}", E::NOUN, self.count));
         }
     }
 
     pub(crate) fn finish(mut self) -> Result<Vec<u8>, String> {
-        self.json.text.extend(if self.count == 0 { "{}\n" } else { "\n]}\n" }.bytes());
-        self.failure.map_or(Ok(self.json.text), Err)
+        self.text.extend(if self.count == 0 { "{}\n" } else { "\n]}\n" }.bytes());
+        self.failure.map_or(Ok(self.text), Err)
     }
 }
 

@@ -91,8 +91,6 @@ impl Command {
 
 /// Runs the process's command line. The status is 0 when done, 1 on failure and 2 on wrong usage.
 pub fn main() -> ExitCode {
-    // Once glibc has freed a block this large, it keeps smaller ones for reuse instead of mapping each anew.
-    drop(std::hint::black_box(Vec::<u8>::with_capacity(4 << 20)));
     let Cli { command, console, rewrite } = Cli::parse();
     let outcome = match command {
         Some(command) => command.run(console),

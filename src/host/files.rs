@@ -59,42 +59,13 @@ pub(crate) fn write(path: &Path, bytes: &[u8]) -> Result<()> {
 
 /// As [`write`], but replaces none of the files until all of them are on disk.
 pub(crate) fn write_together(files: &[(&Path, &[u8])]) -> Result<()> {
-    replace(files, Pace::Steady)
-}
-
-/// How often a file is being replaced.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Pace {
-    Steady,
-    /// Many times a second. A rename over a file makes ext4 send the new one to the disk, lest the machine crash, and that
-    /// costs more than a shrinker's candidate. This swaps the two names instead, which is as safe against a kill.
-    Rapid,
-}
-
-/// As [`write_together`].
-pub(crate) fn replace(files: &[(&Path, &[u8])], pace: Pace) -> Result<()> {
     let failed = |path: &Path| format!("cannot write {}", path.display());
     let staged: Result<Vec<_>> =
         files.iter().map(|&(path, bytes)| stage(path, bytes).with_context(|| failed(path))).collect();
     for (file, target) in staged? {
-        // After a swap the temporary name holds the old contents, and goes when `file` is dropped.
-        if !(pace == Pace::Rapid && swap(file.path(), &target)) {
-            file.persist(&target).map_err(|error| error.error).with_context(|| failed(&target))?;
-        }
+        file.persist(&target).map_err(|error| error.error).with_context(|| failed(&target))?;
     }
     Ok(())
-}
-
-/// Exchanges two names in one step, if both exist and the file system can.
-#[cfg(target_os = "linux")]
-fn swap(one: &Path, other: &Path) -> bool {
-    use rustix::fs::{CWD, RenameFlags, renameat_with};
-    renameat_with(CWD, one, CWD, other, RenameFlags::EXCHANGE).is_ok()
-}
-
-#[cfg(not(target_os = "linux"))]
-fn swap(_: &Path, _: &Path) -> bool {
-    false
 }
 
 /// Writes a temporary file beside the one that `path` leads to, and returns both.
@@ -133,17 +104,6 @@ mod tests {
         assert_eq!(error.to_string(), format!("cannot write {}", impossible.display()));
         assert_eq!(read(&kept).unwrap(), b"old");
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
-    }
-
-    #[test]
-    fn rapid_writes_leave_only_the_last_contents() {
-        let folder = tempfile::tempdir().unwrap();
-        let path = folder.path().join("best");
-        for contents in [&b"the first"[..], b"second", b"third"] {
-            replace(&[(&path, contents)], Pace::Rapid).unwrap();
-            assert_eq!(read(&path).unwrap(), contents);
-            assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
-        }
     }
 
     #[test]

@@ -4,9 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
 
-use super::files::{self, Pace};
-use super::interrupt;
-use crate::api::binary::Binary;
+use super::{files, interrupt};
 use crate::api::wire::{self, JsonList};
 use crate::fuzz::{Donor, Donors};
 use crate::{Error, Facts, Fuzzer, Module, Sequence, proto};
@@ -93,28 +91,24 @@ impl VariantFiles {
         [Some(self.module.as_path()), Some(self.sequence.as_path()), self.json.as_deref()].into_iter().flatten()
     }
 
-    /// An empty record in the forms that these files need, with room for about this many steps.
-    pub(crate) fn record(&self, steps: usize) -> Record {
-        let json = self.json.as_ref().map(|_| JsonList::with_capacity(steps));
-        Record { binary: Binary(Vec::with_capacity(32 * steps)), json, steps: 0 }
+    /// An empty record in the forms that these files need.
+    pub(crate) fn record(&self) -> Record {
+        let json = self.json.as_ref().map(|_| JsonList::default());
+        Record { binary: Vec::new(), json, steps: 0 }
     }
 
     pub(crate) fn write(&self, module: &[u8], record: Record) -> Result<()> {
-        self.replace(module, record, Pace::Steady)
-    }
-
-    pub(crate) fn replace(&self, module: &[u8], record: Record, pace: Pace) -> Result<()> {
         let json = record.json.map(JsonList::finish).transpose().map_err(Error::Sequence)?;
         // From here on a request to stop would leave temporary files behind.
         interrupt::watch()?;
-        let contents = [Some(module), Some(&record.binary.0), json.as_deref()];
-        files::replace(&self.paths().zip(contents.into_iter().flatten()).collect::<Vec<_>>(), pace)
+        let contents = [Some(module), Some(&record.binary), json.as_deref()];
+        files::write_together(&self.paths().zip(contents.into_iter().flatten()).collect::<Vec<_>>())
     }
 }
 
 /// A sequence that is encoded as its steps come, so that none has to be kept.
 pub(crate) struct Record {
-    binary: Binary,
+    binary: Vec<u8>,
     json: Option<JsonList>,
     steps: usize,
 }

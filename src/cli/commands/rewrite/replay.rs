@@ -35,7 +35,7 @@ pub(super) fn run(job: &Job, path: &Path, flags: &Flags) -> Result<()> {
     }
     let mut cx = replay::start(&job.input.module.0, &sequence.0);
     let total = steps_in_range(sequence.len(), flags.replay_range);
-    let (mut applied, mut hazards) = (files.record(total), 0);
+    let (mut applied, mut hazards) = (files.record(), 0);
     let (mut first_skipped, mut first_hazard) = (None, None);
     for (step, number) in sequence.0.iter().zip(1..=total) {
         let name = || format!("step {number} ({})", Step(step).kind());
@@ -61,8 +61,6 @@ pub(super) fn run(job: &Job, path: &Path, flags: &Flags) -> Result<()> {
         bail!("{}: {tally}{skipped}", path.display());
     }
     files.write(&cx.module().to_bytes(), applied)?;
-    // The process is about to end, and to free these piece by piece would be a waste.
-    std::mem::forget((cx, sequence));
     if let Some(first) = first_hazard {
         let steps = counted(hazards, "step");
         job.console.warn(format_args!("the variant may be unsound, because of {steps}; the first is {first}"));

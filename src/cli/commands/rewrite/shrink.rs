@@ -3,7 +3,6 @@
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::thread;
-use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use indicatif::ProgressBar;
@@ -14,14 +13,9 @@ use super::judge::Judge;
 use super::script::{self, Script};
 use crate::Variant;
 use crate::cli::console::counted;
-use crate::host::files::Pace;
 use crate::host::formats::{self, VariantFiles};
 use crate::host::interrupt;
 use crate::shrink::{self, Candidate, Ending};
-
-/// Results that follow each other faster than this come from a test too quick to have started a driver, and so from none
-/// that might crash the machine.
-const RAPID: Duration = Duration::from_millis(50);
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -64,7 +58,6 @@ pub(super) fn run(job: &Job, path: &Path, flags: &Flags, validate: bool) -> Resu
         progress,
         calls: 0,
         saved: None,
-        saved_at: None,
         failure: None,
     };
     let shrunk = shrink::shrink(&job.input.module.0, &sequence.0, flags.shrinker_step_limit, &mut test);
@@ -104,7 +97,6 @@ struct Session<'a> {
     calls: usize,
     /// The number of steps in the result on disk.
     saved: Option<usize>,
-    saved_at: Option<Instant>,
     failure: Option<anyhow::Error>,
 }
 
@@ -153,10 +145,9 @@ impl shrink::Test for Session<'_> {
     }
 
     fn improved(&mut self, best: &Candidate) {
-        let mut record = self.files.record(best.steps().len());
+        let mut record = self.files.record();
         best.steps().for_each(|step| record.push(step));
-        let is_rapid = self.saved_at.replace(Instant::now()).is_some_and(|last| last.elapsed() < RAPID);
-        match self.files.replace(&best.bytes, record, if is_rapid { Pace::Rapid } else { Pace::Steady }) {
+        match self.files.write(&best.bytes, record) {
             Ok(()) => self.saved = Some(best.steps().len()),
             Err(error) => self.failure = Some(error),
         }
