@@ -40,6 +40,32 @@ impl Region {
         })
     }
 
+    /// Whether its blocks are exactly those that `entry` dominates and `exit` post-dominates, which is how Khronos' tool
+    /// finds them. That takes in the rest of a loop that only `exit` leaves, and leaves out code that never ends.
+    pub(crate) fn matches_dominance(&self, module: &Module) -> bool {
+        let is_loop_merge = |block| module.header_of_merge(block).is_some_and(|header| module.is_loop_header(header));
+        let may_never_end = module.unreachable_blocks(module.block_func(self.entry)).any(is_loop_merge);
+        let outer_loop = module.enclosing_headers(self.entry).filter(|&header| module.is_loop_header(header)).last();
+        // The search can stop where nothing leads back and the function is sure to end.
+        let horizon = match outer_loop {
+            _ if may_never_end => None,
+            Some(header) => module.merge_block(header),
+            None => return true,
+        };
+        let onward = |block| module.successors(block).filter(move |_| Some(block) != horizon);
+        let (later, is_later) = closure([self.entry], onward);
+        let ending = |avoided: Option<Block>| {
+            let is_open = |block: &Block| is_later.contains(*block) && Some(*block) != avoided;
+            let ends = later.iter().copied().filter(|&block| onward(block).next().is_none());
+            closure(ends.filter(is_open), |block| module.incoming(block).filter(is_open)).1
+        };
+        let (ends, ends_without_exit) = (ending(None), ending(Some(self.exit)));
+        later.iter().all(|&block| {
+            let is_post_dominated = ends.contains(block) && !ends_without_exit.contains(block);
+            self.contains(block) == (module.dominates(self.entry, block) && is_post_dominated)
+        })
+    }
+
     pub(crate) fn contains(&self, block: Block) -> bool {
         self.members.contains(block)
     }
@@ -85,6 +111,20 @@ impl Region {
     }
 }
 
+/// `starts` and all that `next` leads to from them, as a list and as a set.
+fn closure<I: Iterator<Item = Block>>(
+    starts: impl IntoIterator<Item = Block>,
+    next: impl Fn(Block) -> I,
+) -> (Vec<Block>, HandleSet<Block>) {
+    let mut found: Vec<Block> = starts.into_iter().collect();
+    let (mut seen, mut at) = (HandleSet::from_iter(found.iter().copied()), 0);
+    while let Some(&block) = found.get(at) {
+        found.extend(next(block).filter(|&block| seen.insert(block)));
+        at += 1;
+    }
+    (found, seen)
+}
+
 impl Module {
     /// Like [`Module::blocks_between`], but `entry` must dominate `exit` and no path may leave the construct that
     /// `entry` is in. The search stops at the first that does.
@@ -125,5 +165,37 @@ impl Editor<'_> {
             copies.push(copy);
         }
         copies
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Region;
+    use crate::testing::Case;
+
+    /// A loop in which `%first` may skip `%test`, and `%rest` follows it.
+    fn matches(first: &str, test: &str, rest: &str) -> bool {
+        let case = Case::new(&format!(
+            "OpBranch %loop | %loop = OpLabel | OpLoopMerge %done %latch None | OpBranch %first
+             %first = OpLabel | OpBranchConditional %true %test {first} | %test = OpLabel | {test}
+             %rest = OpLabel | {rest} | %latch = OpLabel | OpBranch %loop | %done = OpLabel"
+        ));
+        let region = Region::new(case.module(), case.block("test"), case.block("test")).unwrap();
+        region.matches_dominance(case.module())
+    }
+
+    #[test]
+    fn dominance_takes_in_the_rest_of_a_loop_that_only_the_exit_leaves() {
+        let (leaves, stays) = ("OpBranchConditional %true %rest %done", "OpBranch %latch");
+        assert!(!matches("%latch", leaves, stays));
+        assert!(matches("%done", leaves, stays));
+        assert!(matches("%latch", leaves, "OpBranchConditional %true %latch %done"));
+        assert!(matches("%latch", leaves, "OpReturn"));
+    }
+
+    #[test]
+    fn dominance_leaves_out_a_loop_that_never_ends() {
+        assert!(!matches("%latch", "OpBranch %rest", "OpBranch %latch"));
+        assert!(matches("%latch", "OpBranch %rest", "OpReturn"));
     }
 }

@@ -26,7 +26,7 @@ fn attempt(fuzz: &mut Fuzzer) -> Option<()> {
     let original = Original::new(module, entry, exit).ok()?;
     // Khronos' tool orders the phis of several blocks' values by heap address, and later steps list values in phi order.
     let is_ordered = original.merged.windows(2).all(|pair| module.def_block(pair[0]) == module.def_block(pair[1]));
-    (is_ordered || !fuzz.rules().original_only).then_some(())?;
+    (!fuzz.rules().original_only || is_ordered && original.region.matches_dominance(module)).then_some(())?;
     let func = module.block_func(entry);
     let size = original.region.insts(module).count() + original.region.blocks.len() + original.merged.len();
     fuzz.afford(Some(func), size).filter(|()| size <= MAX_SIZE && original.hazard(fuzz).is_ok())?;

@@ -42,8 +42,9 @@ fn attempt(fuzz: &mut Fuzzer) -> Option<()> {
         exit = split_before(fuzz, first_movable(fuzz.module(), exit)?)?;
     }
 
-    let Outline { inputs, outputs, .. } = Outline::check(fuzz, entry, exit).ok()?;
+    let Outline { region, inputs, outputs } = Outline::check(fuzz, entry, exit).ok()?;
     let module = fuzz.module();
+    (!fuzz.rules().original_only || region.matches_dominance(module)).then_some(())?;
     fuzz.afford(Some(module.block_func(entry)), inputs.len() + outputs.len())?;
     let renamed = |ids: Vec<Id>| pairs(ids.into_iter().map(|id| (id, fuzz.fresh_id())));
     fuzz.commit(proto::TransformationOutlineFunction {
