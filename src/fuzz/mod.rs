@@ -4,7 +4,10 @@
 mod properties;
 mod schedule;
 
+use std::cell::Cell;
 use std::ops::ControlFlow;
+
+use prost::Message;
 
 use crate::catalogue::{self, Fuzzer, Limits, Pass, Random, Rules};
 pub(crate) use crate::catalogue::{Donor, Donors};
@@ -14,7 +17,7 @@ use crate::step::Context;
 use schedule::Schedule;
 
 /// The most steps that a seed draws, and what the growth limits are based on when the user gives no number.
-pub(crate) const MAX_DRAWN_STEPS: u32 = 2000;
+const MAX_DRAWN_STEPS: u32 = 2000;
 const MIN_DRAWN_STEPS: u32 = 200;
 const INSTRUCTIONS_PER_STEP: u64 = 10;
 const INLINED_PER_STEP: u64 = 100;
@@ -90,6 +93,20 @@ pub(crate) fn stream(
     options: &Options,
     seed: u64,
     on_step: impl FnMut(proto::Transformation),
+    after_pass: impl FnMut(&'static str, &Module) -> ControlFlow<()>,
+) -> Module {
+    stream_within(proto::MAX_BYTES, input, donors, options, seed, on_step, after_pass)
+}
+
+/// Ends the run once the module or the sequence has taken half the room that `max_bytes` left it. The other half is
+/// for the attempt that takes it there.
+fn stream_within(
+    max_bytes: usize,
+    input: &Context,
+    donors: &Donors,
+    options: &Options,
+    seed: u64,
+    mut on_step: impl FnMut(proto::Transformation),
     mut after_pass: impl FnMut(&'static str, &Module) -> ControlFlow<()>,
 ) -> Module {
     let random = Random::new(seed);
@@ -111,11 +128,20 @@ pub(crate) fn stream(
         capabilities: &options.capabilities,
     };
     let mut schedule = Schedule::draw(options, steps, &random);
+    let (recorded, module_bytes) = (Cell::new(0), input.module().max_bytes());
+    let max_module_bytes = module_bytes.midpoint(max_bytes.max(module_bytes));
+    let is_spent = |fuzz: &Fuzzer| {
+        fuzz.is_spent() || recorded.get() > max_bytes / 2 || fuzz.module().max_bytes() > max_module_bytes
+    };
+    let on_step = |step: proto::Transformation| {
+        recorded.set(recorded.get() + step.encoded_len());
+        on_step(step);
+    };
     let mut fuzz = Fuzzer::new(input.with_room(limits.steps), random, donors, rules, limits, on_step);
 
-    while let Some(turn) = schedule.next(&fuzz.random).filter(|_| !fuzz.is_spent()) {
+    while let Some(turn) = schedule.next(&fuzz.random).filter(|_| !is_spent(&fuzz)) {
         let (mut successes, mut failures, steps_left) = (0, 0, fuzz.steps_left());
-        while successes < turn.quota && failures < PATIENCE && !fuzz.is_spent() {
+        while successes < turn.quota && failures < PATIENCE && !is_spent(&fuzz) {
             (successes, failures) =
                 if fuzz.attempt(turn.pass) { (successes + 1, 0) } else { (successes, failures + 1) };
         }
@@ -126,4 +152,29 @@ pub(crate) fn stream(
         }
     }
     fuzz.finish().into_module()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::Case;
+
+    #[test]
+    fn a_run_ends_before_its_module_or_its_sequence_is_too_large_to_read() {
+        const MAX_BYTES: usize = 20_000;
+        let variables: String = (0..50).map(|n| format!("%v{n} = OpVariable %ptr_Function_int Function\n")).collect();
+        let case = Case::new(&format!("{variables} %x = OpLoad %int %v0"));
+        let lengths = |pass: &str| {
+            let options = Options { steps: Some(100_000), passes: vec![pass.into()], ..Options::default() };
+            let mut sequence = proto::TransformationSequence::default();
+            let on_step = |step| sequence.transformation.push(step);
+            let go_on = |_, _: &Module| ControlFlow::Continue(());
+            let module = stream_within(MAX_BYTES, &case.cx, &Donors::none(), &options, 1, on_step, go_on);
+            [module.to_bytes().len(), sequence.encoded_len()]
+        };
+        for pass in ["permute_function_variables", "duplicate_regions_with_selections", "copy_objects"] {
+            let longer = lengths(pass).into_iter().max().unwrap();
+            assert!((MAX_BYTES / 4..MAX_BYTES).contains(&longer), "{pass}: {longer}");
+        }
+    }
 }

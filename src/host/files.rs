@@ -1,5 +1,6 @@
 //! Reads files with errors that name them, and writes files whole or not at all.
 
+use std::collections::{HashSet, VecDeque};
 use std::fs::{self, File};
 use std::io::{ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
@@ -7,18 +8,22 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use tempfile::NamedTempFile;
 
-/// No module, sequence or list comes near this size. It stops a wrong path from filling the memory.
-const MAX_BYTES: u64 = 64 << 20;
+use crate::proto::MAX_BYTES;
 
+/// Reads a file of at most [`MAX_BYTES`]. The limit stops a wrong path from filling the memory.
 pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
+    read_at_most(path, MAX_BYTES)
+}
+
+fn read_at_most(path: &Path, limit: usize) -> Result<Vec<u8>> {
     let read = || {
         let file = File::open(path)?;
         let expected = file.metadata()?.len();
-        let too_big = || format!("it is larger than the limit of {} MiB", MAX_BYTES >> 20);
-        ensure!(expected <= MAX_BYTES, too_big());
+        let too_big = || format!("it is larger than the limit of {} MiB", limit >> 20);
+        ensure!(expected <= limit as u64, too_big());
         let mut bytes = Vec::with_capacity(expected as usize);
         // A pipe reports no length.
-        ensure!(file.take(MAX_BYTES + 1).read_to_end(&mut bytes)? as u64 <= MAX_BYTES, too_big());
+        ensure!(file.take(limit as u64 + 1).read_to_end(&mut bytes)? <= limit, too_big());
         Ok(bytes)
     };
     read().with_context(|| format!("cannot read {}", path.display()))
@@ -26,7 +31,11 @@ pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
 
 /// Lends `reader` the file as UTF-8, or as whatever a byte-order mark announces.
 pub(crate) fn with_text<T>(path: &Path, reader: impl FnOnce(&str) -> T) -> Result<T> {
-    let bytes = read(path)?;
+    with_text_of_at_most(path, MAX_BYTES, reader)
+}
+
+pub(super) fn with_text_of_at_most<T>(path: &Path, limit: usize, reader: impl FnOnce(&str) -> T) -> Result<T> {
+    let bytes = read_at_most(path, limit)?;
     let (text, encoding, malformed) = encoding_rs::UTF_8.decode(&bytes);
     ensure!(!malformed, "cannot read {}: it is not {} text", path.display(), encoding.name());
     Ok(reader(&text))
@@ -36,15 +45,29 @@ pub(crate) fn is_named_as_module(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("spv"))
 }
 
-/// The `.spv` files in `folder` and below it, in order of name.
+/// The `.spv` files in `folder` and below it, in order of name. Links to folders are followed. A folder that several
+/// paths lead to is searched once, by a path with the fewest links.
 pub(crate) fn modules_in(folder: &Path) -> Result<Vec<PathBuf>> {
-    let mut found = Vec::new();
-    for entry in walkdir::WalkDir::new(folder).sort_by_file_name() {
-        let entry = entry.with_context(|| format!("cannot read {}", folder.display()))?;
-        if !entry.file_type().is_dir() && is_named_as_module(entry.path()) {
-            found.push(entry.into_path());
+    let (mut found, mut searched) = (Vec::new(), HashSet::new());
+    let mut roots = VecDeque::from([folder.to_owned()]);
+    while let Some(root) = roots.pop_front() {
+        let failed = || format!("cannot read {}", root.display());
+        let mut walk = walkdir::WalkDir::new(&root).sort_by_file_name().into_iter();
+        while let Some(entry) = walk.next() {
+            let entry = entry.with_context(failed)?;
+            let is_linked_folder = entry.path_is_symlink() && entry.path().is_dir();
+            if is_linked_folder && entry.depth() > 0 {
+                roots.push_back(entry.into_path());
+            } else if is_linked_folder || entry.file_type().is_dir() {
+                if !searched.insert(entry.path().canonicalize().with_context(failed)?) {
+                    walk.skip_current_dir();
+                }
+            } else if is_named_as_module(entry.path()) {
+                found.push(entry.into_path());
+            }
         }
     }
+    found.sort();
     Ok(found)
 }
 
@@ -116,6 +139,32 @@ mod tests {
         }
         write(&path, b"caf\xE9").unwrap();
         assert!(with_text(&path, str::to_owned).unwrap_err().to_string().ends_with("it is not UTF-8 text"));
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn linked_folders_are_searched_once_even_in_a_circle() {
+        let top = tempfile::tempdir().unwrap();
+        let path = |name: &str| top.path().join(name);
+        for module in ["in/m.spv", "in/real/r.spv", "far/deep/f.spv"] {
+            create_folder(path(module).parent().unwrap()).unwrap();
+            write(&path(module), b"").unwrap();
+        }
+        for (link, target) in [
+            ("in/alias", "in/real"),
+            ("in/linked", "far"),
+            ("in/twice", "far/deep"),
+            ("far/deep/back", "in"),
+            ("in/dangling", "nowhere"),
+            ("in/itself", "in/itself"),
+            ("root", "in"),
+        ] {
+            std::os::unix::fs::symlink(path(target), path(link)).unwrap();
+        }
+        for root in ["in", "root"] {
+            let expected = ["linked/deep/f.spv", "m.spv", "real/r.spv"].map(|name| path(root).join(name));
+            assert_eq!(modules_in(&path(root)).unwrap(), expected);
+        }
     }
 
     #[cfg(unix)]
