@@ -107,6 +107,7 @@ fn wrong_usage_exits_with_2() {
         "in.spv -o out.spv --passes add_barriers --catalogue original",
         "in.spv -o out.spv --passes change_operands",
         "in.spv -o out.spv --count 0",
+        "in.spv -o out.spv --steps 100001",
         "in.spv -o out.spv --strict",
         "in.spv -o out.spv --shrink steps",
         "in.spv -o out.spv --replay steps --donors list",

@@ -4,6 +4,7 @@ mod bad_input;
 mod fuzz;
 mod help;
 mod original;
+mod records;
 mod replay;
 #[cfg(unix)]
 mod shrink;

@@ -13,8 +13,8 @@ use crate::ir::Capability;
 // The flags that decide which steps a seed leads to. A doc comment here would open the help of a command.
 #[derive(clap::Args)]
 pub(in crate::cli) struct Choices {
-    /// Apply about N steps [default: drawn per seed, at most 2000]
-    #[arg(long, value_name = "N")]
+    /// Apply about N steps, at most 100000 [default: drawn per seed, at most 2000]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(0..=crate::proto::MAX_ENTRIES as i64))]
     steps: Option<u32>,
     /// Run only these passes; `spirv-fuzz passes` lists them
     #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = pass)]

@@ -31,7 +31,7 @@ pub(in crate::cli) struct Rewrite {
     /// Facts about the input, in protobuf JSON [default: IN.facts, if it exists]
     #[arg(long, value_name = "FILE")]
     facts: Option<PathBuf>,
-    /// Allow an output to replace an input
+    /// Allow an output to replace an input, or the steps of another variant
     #[arg(long)]
     force: bool,
     /// Variants made, or tests run, at a time [default: one per core with --count, 1 with --shrink]

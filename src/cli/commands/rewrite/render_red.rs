@@ -3,14 +3,12 @@
 use anyhow::{Context, Result};
 
 use super::job::Job;
-use crate::host::files;
 use crate::render_red::render_red;
 
 pub(super) fn run(job: &Job) -> Result<()> {
-    job.protect(&[], [&job.output])?;
     let red = render_red(&job.input.module.0);
     let red = red.with_context(|| format!("cannot make {} render red", job.input.path.display()))?;
-    files::write(&job.output, &red.to_bytes())?;
+    job.write_without_steps(&red.to_bytes())?;
     job.console.summary(format_args!("wrote {}, which renders red", job.output.display()));
     Ok(())
 }
