@@ -1,28 +1,33 @@
 #!/usr/bin/env python3
 """Measures OURS beside ORIGINAL, a build of Khronos' spirv-fuzz, in CPU time and in one run.
 
-Needs Linux, GNU time, and glslangValidator for the large shaders.
+Needs Linux, GNU time, spirv-opt, and glslangValidator for the large shaders.
 """
 
 import argparse
-import csv
 import filecmp
+import itertools
 import os
 import random
+import resource
 import shutil
 import statistics
 import subprocess
 import tempfile
-import threading
 import time
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-RECORDINGS = Path(__file__).resolve().parent.parent / "testdata" / "recordings"
+INPUTS = Path(__file__).resolve().parent.parent / "testdata" / "recordings" / "inputs"
 DONORS_PER_INPUT = 8
-BATCH = 200
-REPLAY_ROUNDS = 5
+BATCH = 100
+RUNAWAY_SECONDS = 3
+ORIGINAL = "the original"
+SINGLY, BATCHED, REPLAY = "one process each", f"--count {BATCH}", "replay"
+# A figure and a tool.
+Key = tuple[str, str]
 Command = Sequence[str | Path]
 
 
@@ -34,26 +39,20 @@ class Cost:
 
 
 @dataclass
-class Work:
-    steps: int = 0
-    cpu: float = 0.0
-
-    def add(self, steps: int, cpu: float) -> None:
-        self.steps += steps
-        self.cpu += cpu
+class Run:
+    steps: int
+    cpu: float
 
     @property
     def rate(self) -> float:
         return self.steps / self.cpu
 
 
-def measure(command: Command, limit: float = 3600) -> Cost:
+def measure(command: Command, cpu_limit: int = 3600) -> Cost:
     start = time.monotonic()
     child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    timer = threading.Timer(limit, child.kill)
-    timer.start()
+    resource.prlimit(child.pid, resource.RLIMIT_CPU, (cpu_limit, cpu_limit))
     _, status, usage = os.wait4(child.pid, 0)
-    timer.cancel()
     child.returncode = os.waitstatus_to_exitcode(status)
     return Cost(child.returncode == 0, usage.ru_utime + usage.ru_stime, time.monotonic() - start)
 
@@ -85,53 +84,92 @@ def count_steps(sequence: Path) -> int:
     return count
 
 
+def sample(folder: Path, count: int, original: str, scratch: Path) -> list[Path]:
+    """Modules that the original takes: valid ones of SPIR-V 1.3 or earlier."""
+    modules, empty = sorted(folder.rglob("*.spv")), scratch / "empty.transformations"
+    random.Random(0).shuffle(modules)
+    empty.touch()
+    taken = (module for module in modules if make(original, module, scratch / "probe.spv", f"--replay={empty}"))
+    return list(itertools.islice(taken, count))
+
+
 def donor_list(index: int, inputs: list[Path], scratch: Path) -> Path:
     chosen = random.Random(index).sample(inputs, min(len(inputs), DONORS_PER_INPUT))
     (scratch / "donors").write_text("".join(f"{donor.resolve()}\n" for donor in chosen))
     return scratch / "donors"
 
 
-def run_singly(binary: str, module: Path, donors: Path, seeds: range, work: Work, scratch: Path) -> None:
-    """One process per variant. Runs that fail or take over 10 s are left out."""
+def make(binary: str, module: Path, out: Path, *flags: str) -> Run | None:
+    """One process for one variant. None if it fails or runs away."""
+    cost = measure([binary, module, "-o", out, *flags], RUNAWAY_SECONDS)
+    return Run(count_steps(out.with_suffix(".transformations")), cost.cpu) if cost.ok else None
+
+
+def make_batch(binary: str, module: Path, folder: Path, *flags: str) -> Run:
+    cost = must([binary, module, "-o", folder, f"--count={BATCH}", "--jobs=1", *flags])
+    return Run(sum(map(count_steps, folder.glob("*.transformations"))), cost.cpu)
+
+
+def median_rate(runs: list[Run]) -> float:
+    return statistics.median(run.rate for run in runs)
+
+
+def on_one_input(tools: dict[str, str], module: Path, donors: Path, seeds: range, scratch: Path) -> dict[Key, list[Run]]:
+    """The runs of each tool for each figure. A seed on which any tool fails is left out for all of them."""
+    runs: dict[Key, list[Run]] = defaultdict(list)
     for seed in seeds:
-        out = scratch / f"{seed}.spv"
-        cost = measure([binary, module, "-o", out, f"--seed={seed}", f"--donors={donors}"], limit=10)
-        if cost.ok:
-            work.add(count_steps(out.with_suffix(".transformations")), cost.cpu)
-        for file in scratch.glob(f"{seed}.*"):
-            file.unlink()
+        outs = {tool: scratch / f"{seed}-{number}.spv" for number, tool in enumerate(tools)}
+        made = {}
+        for tool, binary in tools.items():
+            made[SINGLY, tool] = make(binary, module, outs[tool], f"--seed={seed}", f"--donors={donors}")
+        if all(made.values()):
+            flag = f"--replay={outs[ORIGINAL].with_suffix('.transformations')}"
+            for tool, binary in tools.items():
+                made[REPLAY, tool] = make(binary, module, outs[tool].with_suffix(".again.spv"), flag)
+        for key, run in made.items():
+            if run and all(made.values()):
+                runs[key].append(run)
+    if runs:
+        runs[BATCHED, ORIGINAL] = runs[SINGLY, ORIGINAL]
+        for number, (tool, binary) in enumerate(tools.items()):
+            if tool != ORIGINAL:
+                flags = f"--seed={seeds[0]}", f"--donors={donors}"
+                runs[BATCHED, tool] = [make_batch(binary, module, scratch / f"batch{number}", *flags)]
+    return runs
 
 
-def fuzzing(ours: str, original: str, inputs: list[Path], seeds: int, scratch: Path) -> Iterator[str]:
-    """The tools take turns at each input, so that a machine whose speed drifts favours neither."""
-    theirs, single, batch, compiling = Work(), Work(), Work(), 0.0
+def speed(tools: dict[str, str], inputs: list[Path], seeds: int, scratch: Path) -> Iterator[str]:
+    """Takes a ratio for each input, so that no long run outweighs the others, and the tools take turns."""
+    measured = []
     for index, module in enumerate(inputs):
-        out, donors = scratch / "batch", donor_list(index, inputs, scratch)
-        for binary, work in (original, theirs), (ours, single):
-            run_singly(binary, module, donors, range(index * 1000, index * 1000 + seeds), work, scratch)
-        cost = must([ours, module, "-o", out, f"--count={BATCH}", "--seed=0", "--jobs=1", f"--donors={donors}"])
-        batch.add(sum(map(count_steps, out.glob("*.transformations"))), cost.cpu)
-        variant = out / f"{index % BATCH}.spv"
-        compiling += measure(["spirv-opt", "-O", variant, "-o", scratch / "optimised.spv"], limit=60).cpu
-        shutil.rmtree(out)
-    for name, work in ("one process each", single), (f"--count {BATCH}", batch):
-        yield f"steps per second, {name}: {work.rate:.0f} over {theirs.rate:.0f} = {work.rate / theirs.rate:.1f}"
-    yield f"making a variant over spirv-opt -O on it: {batch.cpu / BATCH / compiling:.3f}"
+        donors, first = donor_list(index, inputs, scratch), index * 1000
+        with tempfile.TemporaryDirectory(dir=scratch) as folder:
+            if runs := on_one_input(tools, module, donors, range(first, first + seeds), Path(folder)):
+                measured.append(runs)
+    kept = sum(len(runs[SINGLY, ORIGINAL]) for runs in measured)
+    yield f"{len(measured)} of {len(inputs)} inputs; {kept} of {len(inputs) * seeds} seeds ran to the end"
+    for figure, tool in itertools.product([SINGLY, BATCHED, REPLAY], list(tools)[1:]):
+        ours, theirs = ([median_rate(runs[figure, it]) for runs in measured] for it in (tool, ORIGINAL))
+        low, middle, high = statistics.quantiles([a / b for a, b in zip(ours, theirs)])
+        pooled = [total([run for runs in measured for run in runs[figure, it]]).rate for it in (tool, ORIGINAL)]
+        yield (
+            f"{tool}, {figure}: {statistics.median(ours):.0f} steps a second to {statistics.median(theirs):.0f}; "
+            f"median ratio {middle:.1f}, quartiles {low:.1f} and {high:.1f}; of all runs pooled {pooled[0] / pooled[1]:.1f}"
+        )
 
 
-def replaying(ours: str, original: str, recordings: Path, scratch: Path) -> str:
-    """The mean of several rounds, in which the tools take turns at the whole folder."""
-    with open(recordings / "index.tsv", newline="") as index:
-        rows = [row for row in csv.DictReader(index, delimiter="\t") if row["case"].startswith("full")]
+def total(runs: list[Run]) -> Run:
+    return Run(sum(run.steps for run in runs), sum(run.cpu for run in runs))
 
-    def replay(binary: str, row: dict[str, str]) -> float:
-        module, sequence = recordings / "inputs" / row["input"], recordings / f"{row['case']}.transformations"
-        out = Path(tempfile.mkdtemp(dir=scratch)) / "out.spv"
-        return must([binary, module, "-o", out, f"--replay={sequence}"]).cpu
 
-    rounds = [[sum(replay(binary, row) for row in rows) for binary in (original, ours)] for _ in range(REPLAY_ROUNDS)]
-    slow, fast = map(statistics.mean, zip(*rounds))
-    return f"{slow:.2f} s over {fast:.3f} s = {slow / fast:.1f}"
+def beside_compiler(binary: str, inputs: list[Path], scratch: Path) -> str:
+    shares = []
+    for index, module in enumerate(inputs):
+        making = make_batch(binary, module, scratch / "batch", "--seed=0").cpu / BATCH
+        variant = scratch / "batch" / f"{index % BATCH}.spv"
+        shares.append(making / measure(["spirv-opt", "-O", variant, "-o", scratch / "optimised.spv"], 60).cpu)
+        shutil.rmtree(scratch / "batch")
+    return f"{statistics.median(shares):.2f}"
 
 
 def large_shader(instructions: int, shape: str, scratch: Path) -> Path:
@@ -186,22 +224,27 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("ours")
     parser.add_argument("original")
-    parser.add_argument("--recordings", type=Path, default=RECORDINGS, help="a folder with index.tsv and inputs/")
-    parser.add_argument("--seeds", type=int, default=5, help="variants per input, one process each")
-    parser.add_argument("--long-batch", type=int, default=100_000, help="the --count whose memory is measured")
+    parser.add_argument("--baseline", help="another build of ours, whose speed is measured in the same run")
+    parser.add_argument("--inputs", type=Path, default=INPUTS, help="a folder of .spv files, searched to any depth")
+    parser.add_argument("--sample", type=int, default=60, help="how many of those that the original takes are drawn")
+    parser.add_argument("--seeds", type=int, default=3, help="variants per input, one process each")
+    parser.add_argument("--long-batch", type=int, default=10_000, help="the --count whose memory is measured")
+    parser.add_argument("--only-speed", action="store_true", help="leave out scaling, threads and memory")
     args = parser.parse_args()
-    inputs = sorted((args.recordings / "inputs").glob("*.spv"))
+    tools = {ORIGINAL: args.original, "ours": args.ours} | ({"baseline": args.baseline} if args.baseline else {})
 
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
-        print(*fuzzing(args.ours, args.original, inputs, args.seeds, scratch), sep="\n")
-        print(f"replaying whole runs: {replaying(args.ours, args.original, args.recordings, scratch)}")
+        inputs = sample(args.inputs, args.sample, args.original, scratch)
+        print(*speed(tools, inputs, args.seeds, scratch), sep="\n", flush=True)
+        if args.only_speed:
+            return
+        print(f"making a variant over spirv-opt -O on it: {beside_compiler(args.ours, inputs[:20], scratch)}")
         for shape in "wide", "deep":
             print(f"{shape}: {scaling(args.ours, shape, scratch)}")
         print(f"wall time of --jobs 2 over --jobs 1: {threads(args.ours, inputs[0], scratch)}")
-        print(
-            f"peak of --count {args.long_batch} over 100: {batch_memory(args.ours, inputs[0], args.long_batch, scratch)}"
-        )
+        memory = batch_memory(args.ours, inputs[0], args.long_batch, scratch)
+        print(f"peak of --count {args.long_batch} over 100: {memory}")
 
 
 if __name__ == "__main__":
