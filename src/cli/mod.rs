@@ -8,7 +8,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use commands::{explain, hunt, manual, merge, passes, preset, rewrite, run};
+use commands::{explain, hunt, manual, merge, passes, preset, report, rewrite, run};
 use console::{ClosedPipe, Console};
 
 const USAGE: &str = "\
@@ -57,6 +57,8 @@ enum Command {
     Merge(merge::Merge),
     /// Print a built-in target as TOML, to start a file for --target from
     Preset(preset::Preset),
+    /// Write a campaign's summary and its page for a browser again
+    Report(report::Report),
     /// Print a shell's completion script
     Completions(manual::Completions),
     /// Print the man page
@@ -79,6 +81,7 @@ impl Command {
             Command::Run(command) => command.run(console),
             Command::Hunt(command) => command.run(console),
             Command::Merge(command) => command.run(console),
+            Command::Report(command) => command.run(console),
             Command::HuntTest(command) => command.run(),
             Command::Preset(command) => command.run(console),
             Command::HangProbe { milliseconds, log, command } => {

@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use crate::cli::console::{Console, counted};
-use crate::old_hunt as hunt;
+use super::report::Outputs;
+use crate::cli::console::Console;
+use crate::hunt::store;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  spirv-fuzz merge shards/* -o campaign")]
@@ -16,11 +17,13 @@ pub(in crate::cli) struct Merge {
     /// The folder to write, with each bug once
     #[arg(short, long, value_name = "DIR")]
     output: PathBuf,
+    #[command(flatten)]
+    reports: Outputs,
 }
 
 impl Merge {
     pub(in crate::cli) fn run(self, console: Console) -> Result<()> {
-        let merged = hunt::merge(&self.campaigns, &self.output)?;
+        let merged = store::merge(&self.campaigns, &self.output)?;
         for [first, second] in &merged.overlaps {
             console.warn(format_args!(
                 "{} and {} share variants, which are counted twice",
@@ -28,8 +31,7 @@ impl Merge {
                 second.display()
             ));
         }
-        let (variants, findings) = (counted(merged.variants as usize, "variant"), counted(merged.findings, "finding"));
-        console.summary(format_args!("{variants}, {findings}; see {}", self.output.join("summary.md").display()));
-        Ok(())
+        merged.damaged.iter().for_each(|damaged| console.warn(format_args!("left out: {damaged}")));
+        self.reports.write(&self.output, console)
     }
 }

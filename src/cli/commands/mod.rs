@@ -6,5 +6,6 @@ pub(super) mod manual;
 pub(super) mod merge;
 pub(super) mod passes;
 pub(super) mod preset;
+pub(super) mod report;
 pub(super) mod rewrite;
 pub(super) mod run;

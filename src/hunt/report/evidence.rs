@@ -1,0 +1,93 @@
+//! Turns what triage has learnt of a bug into the files of its finding.
+
+use anyhow::Result;
+
+use super::write::add_report;
+use crate::exec::{Data, Difference, Job, Results};
+use crate::hunt::store::names::*;
+use crate::hunt::store::{self, Files, Record, WrongWord};
+use crate::hunt::target;
+use crate::{Facts, Variant, explain, ir};
+
+/// From `compiled` on, each field is of the smallest module: `minimal` if there is one, else `reduced`.
+pub(crate) struct Evidence<'a> {
+    pub input: &'a [u8],
+    pub facts: &'a Facts,
+    pub data: &'a Data,
+    pub reduced: &'a Variant,
+    pub minimal: Option<(&'a [u8], &'a Data)>,
+    /// The SPIR-V that the target wrote, valid or not.
+    pub compiled: Option<&'a [u8]>,
+    /// What else it wrote, by the names that its commands use.
+    pub sources: &'a [(String, Vec<u8>)],
+    pub printed: &'a str,
+    /// Empty if it cannot be run.
+    pub jobs: &'a [Job],
+    /// The reference's results for those.
+    pub expected: Option<&'a Results>,
+    pub difference: Option<&'a Difference>,
+}
+
+impl Evidence<'_> {
+    /// Every file but `finding.json`. It fills in the record's `sources`, `wrong_word` and `amber`.
+    pub(crate) fn files(&self, record: &mut Record) -> Result<Files> {
+        let mut files = Files::new();
+        let mut add = |name: &str, contents: &[u8]| drop(files.insert(name.into(), contents.into()));
+        add(INPUT, self.input);
+        add(INPUT_FACTS, self.facts.to_json()?.as_bytes());
+        add(SEQUENCE, &self.reduced.sequence.to_bytes());
+        add(SEQUENCE_JSON, self.reduced.sequence.to_json()?.as_bytes());
+        add(OUTPUT, self.printed.as_bytes());
+        for (name, data) in [(INPUT_DATA, Some(self.data)), (MINIMAL_DATA, self.minimal.map(|(_, data)| data))] {
+            if let Some(data) = data.filter(|data| **data != Data::default()) {
+                add(name, &store::to_json(data)?);
+            }
+        }
+        let modules = [
+            (REDUCED, REDUCED_ASSEMBLY, Some(&self.reduced.bytes[..])),
+            (MINIMAL, MINIMAL_ASSEMBLY, self.minimal.map(|(module, _)| module)),
+            (COMPILED, COMPILED_ASSEMBLY, self.compiled),
+        ];
+        for (name, assembly_name, module) in modules {
+            let Some(module) = module else { continue };
+            add(name, module);
+            assembly(module).inspect(|text| add(assembly_name, text.as_bytes()));
+        }
+        record.sources = self.sources.iter().map(|(name, _)| kept_name(name)).collect();
+        record.sources.iter().zip(self.sources).for_each(|(name, (_, contents))| add(name, contents));
+
+        record.wrong_word = self.difference.map(wrong_word);
+        if let Some((expected, actual)) = self.difference.and_then(|it| it.expected.picture().zip(it.actual.picture())) {
+            add(EXPECTED_PICTURE, &expected.to_png()?);
+            add(ACTUAL_PICTURE, &actual.to_png()?);
+            add(DIFFERENCE_PICTURE, &expected.difference(&actual).to_png()?);
+        }
+        add_report(record, &mut files);
+        Ok(files)
+    }
+}
+
+/// In the words of `spirv-dis`, which `spirv-as` reads back, or else in our own.
+fn assembly(module: &[u8]) -> Option<String> {
+    target::disassemble(module).or_else(|| Some(explain::disassemble(&ir::Module::read(module).ok()?)))
+}
+
+/// Running the report's commands must not overwrite the evidence.
+fn kept_name(written: &str) -> String {
+    match written.strip_prefix(WRITTEN).and_then(|rest| rest.strip_prefix('.')) {
+        Some(extension) if !extension.starts_with("spv") => format!("compiled.{extension}"),
+        _ => format!("compiled-{}", written.replace(['/', '\\'], "-")),
+    }
+}
+
+fn wrong_word(difference: &Difference) -> WrongWord {
+    let (first, writer) = (difference.first(), difference.writer());
+    WrongWord {
+        place: difference.expected.place.to_string(),
+        byte: first.offset as u64,
+        expected: first.expected.describe(first.size),
+        actual: first.actual.describe(first.size),
+        invocation: writer.map(|it| it.invocation.to_string()),
+        instruction: writer.map(|it| it.site.to_string()),
+    }
+}
