@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::write::add_report;
 use crate::exec::{Data, Difference, Job, Results};
 use crate::hunt::store::names::*;
-use crate::hunt::store::{self, Files, Record, WrongWord};
+use crate::hunt::store::{Files, Record, WrongWord};
 use crate::hunt::target;
 use crate::{Facts, Variant, explain, ir};
 
@@ -40,7 +40,7 @@ impl Evidence<'_> {
         add(OUTPUT, self.printed.as_bytes());
         for (name, data) in [(INPUT_DATA, Some(self.data)), (MINIMAL_DATA, self.minimal.map(|(_, data)| data))] {
             if let Some(data) = data.filter(|data| **data != Data::default()) {
-                add(name, &store::to_json(data)?);
+                add(name, data.to_json().as_ref());
             }
         }
         let modules = [
