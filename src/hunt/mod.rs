@@ -2,4 +2,6 @@
 
 pub(crate) mod bug;
 pub(crate) mod diagnose;
+pub(crate) mod report;
+pub(crate) mod store;
 pub(crate) mod target;

@@ -11,7 +11,8 @@ fn each_merges_whole() {
     let place = Place::new();
     for sort in SORTS {
         place.thaw(sort);
-        place.exits(&format!("spirv-fuzz merge {sort} -o {sort}.new && diff -r {sort}/findings {sort}.new/findings"), 0);
+        place
+            .exits(&format!("spirv-fuzz merge {sort} -o {sort}.new && diff -r {sort}/findings {sort}.new/findings"), 0);
         let new = format!("{sort}.new");
         assert_eq!(place.summary(&new)["variants"], place.summary(sort)["variants"]);
         for field in ["name", "class", "steps", "variants", "inputs"] {
@@ -33,7 +34,8 @@ fn report_writes_the_pages_and_changes_nothing_else() {
     assert!(page.contains("add_dead_block: ") && page.contains("Release 0.1 made 12 variants"));
     assert_eq!(place.text("junit.xml").matches("<failure").count(), 1);
 
-    let printed = place.exits("rm wrong-result/findings/*/report.md; spirv-fuzz report wrong-result; cat w*/f*/*/report.md", 0);
+    let printed =
+        place.exits("rm wrong-result/findings/*/report.md; spirv-fuzz report wrong-result; cat w*/f*/*/report.md", 0);
     assert!(printed.contains("mock-compiler.sh miscompile reduced.spv out.spv"), "{printed}");
     assert!(place.exits("spirv-fuzz report .", 1).contains(". holds no campaign"));
 }
@@ -63,7 +65,8 @@ fn whatever_is_renamed_into_place_was_synced_before_and_its_folder_after() {
     place.exits(&format!("strace -y -s 4096 -o calls -e trace={calls} spirv-fuzz merge preset -o \"$(pwd -P)/m\""), 0);
     let calls = place.text("calls");
     let calls: Vec<&str> = calls.lines().collect();
-    let syncs = |call: &&str, path: &std::path::Path| call.contains("sync(") && call.contains(&format!("<{}>", path.display()));
+    let syncs =
+        |call: &&str, path: &std::path::Path| call.contains("sync(") && call.contains(&format!("<{}>", path.display()));
     let mut kept = vec![here.join("m/campaign.json")];
     kept.extend(fs::read_dir(here.join("m/findings")).unwrap().map(|entry| entry.unwrap().path()));
     assert_eq!(kept.len(), 4);

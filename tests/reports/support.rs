@@ -32,7 +32,8 @@ impl Place {
     pub fn shell(&self, script: &str) -> Command {
         let ours = Path::new(env!("CARGO_BIN_EXE_spirv-fuzz")).parent().unwrap().to_owned();
         let theirs = std::env::var_os("PATH").unwrap();
-        let path = [ours, data("frozen/campaigns/tools"), data("hunt")].into_iter().chain(std::env::split_paths(&theirs));
+        let path =
+            [ours, data("frozen/campaigns/tools"), data("hunt")].into_iter().chain(std::env::split_paths(&theirs));
         let mut command = Command::new("sh");
         command.args(["-ec", script]).current_dir(&self.0).env("PATH", std::env::join_paths(path).unwrap());
         command.env("MOCK_WRONG", data("frozen/campaigns/tools/blue.frag.spv")).env("FIRST", self.path("first"));

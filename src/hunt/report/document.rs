@@ -22,8 +22,14 @@ pub(super) enum Block {
     Heading(Line),
     Paragraph(Line),
     List(Vec<Line>),
-    Table { head: Vec<&'static str>, rows: Vec<Vec<Line>> },
-    Code { language: &'static str, text: String },
+    Table {
+        head: Vec<&'static str>,
+        rows: Vec<Vec<Line>>,
+    },
+    Code {
+        language: &'static str,
+        text: String,
+    },
     /// The caption and the name of each of a finding's files.
     Pictures(Vec<(&'static str, &'static str)>),
     /// Columns, where there is room for them.

@@ -40,7 +40,7 @@ impl Evidence<'_> {
         add(OUTPUT, self.printed.as_bytes());
         for (name, data) in [(INPUT_DATA, Some(self.data)), (MINIMAL_DATA, self.minimal.map(|(_, data)| data))] {
             if let Some(data) = data.filter(|data| **data != Data::default()) {
-                add(name, data.to_json().as_ref());
+                add(name, &crate::hunt::store::to_json(data)?);
             }
         }
         let modules = [
@@ -57,7 +57,8 @@ impl Evidence<'_> {
         record.sources.iter().zip(self.sources).for_each(|(name, (_, contents))| add(name, contents));
 
         record.wrong_word = self.difference.map(wrong_word);
-        if let Some((expected, actual)) = self.difference.and_then(|it| it.expected.picture().zip(it.actual.picture())) {
+        if let Some((expected, actual)) = self.difference.and_then(|it| it.expected.picture().zip(it.actual.picture()))
+        {
             add(EXPECTED_PICTURE, &expected.to_png()?);
             add(ACTUAL_PICTURE, &actual.to_png()?);
             add(DIFFERENCE_PICTURE, &expected.difference(&actual).to_png()?);

@@ -64,7 +64,7 @@ pub(super) fn explanation(files: &dyn Files) -> Option<String> {
     files.text(STEPS).or_else(|| {
         let mut input = Module::from_bytes(&files.read(INPUT)?).ok()?;
         if let Some(facts) = files.text(INPUT_FACTS) {
-            input.add_facts(&Facts::from_json(&facts).ok()?);
+            let _ = input.add_facts(&Facts::from_json(&facts).ok()?);
         }
         Some(explain::explain(&input.0, &Sequence::from_bytes(&files.read(SEQUENCE)?).ok()?.0))
     })
@@ -173,7 +173,8 @@ fn programs(record: &Record, files: &dyn Files) -> Vec<Block> {
     let shader = if files.has(MINIMAL_ASSEMBLY) { MINIMAL_ASSEMBLY } else { REDUCED_ASSEMBLY };
     let names = [shader].into_iter().chain(record.sources.iter().map(String::as_str)).chain([COMPILED_ASSEMBLY]);
     let is_text = |name: &&str| files.read(name).is_some_and(|bytes| !bytes.contains(&0));
-    let columns: Vec<_> = names.filter(is_text).map(|name| listing("{}", name, files)).filter(|it| !it.is_empty()).collect();
+    let columns: Vec<_> =
+        names.filter(is_text).map(|name| listing("{}", name, files)).filter(|it| !it.is_empty()).collect();
     Vec::from_iter((!columns.is_empty()).then_some(Block::Beside(columns)))
 }
 

@@ -29,7 +29,8 @@ pub(crate) fn write_campaign(snapshot: &Snapshot, path: &Path) -> Result<()> {
             true => Outcome::Error("it accepted no variant, so nothing was tested".into()),
             false => Outcome::Passed,
         };
-        let counts = format!("{} variants, {} accepted, {} compared", target.variants, target.accepted, target.compared);
+        let counts =
+            format!("{} variants, {} accepted, {} compared", target.variants, target.accepted, target.compared);
         let remarks = [vec![line(&counts, &[])], campaign::remarks(&summary, target)].concat();
         let text = markdown::page(&line("{}", &[target.name]), &[Block::List(remarks)]);
         let mut test = test("takes variants", outcome, text.clone());

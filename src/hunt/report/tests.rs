@@ -113,7 +113,8 @@ fn other_peoples_text_stays_text_in_every_report() {
     for markdown in [page, fs::read_to_string(finding.join("report.md")).unwrap()] {
         use pulldown_cmark::{Event, Options, Parser, Tag};
         let events: Vec<_> = Parser::new_ext(&markdown, Options::ENABLE_TABLES).collect();
-        let is_markup = |it: &&Event| matches!(it, Event::Html(_) | Event::InlineHtml(_) | Event::Start(Tag::Image { .. }));
+        let is_markup =
+            |it: &&Event| matches!(it, Event::Html(_) | Event::InlineHtml(_) | Event::Start(Tag::Image { .. }));
         assert_eq!(events.iter().find(is_markup), None, "{markdown}");
         assert!(events.iter().any(|it| matches!(it, Event::Code(code) if code.contains("onerror"))));
     }

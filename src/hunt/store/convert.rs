@@ -12,7 +12,13 @@ impl From<&Identity> for TargetInfo {
             Spec::File { text, folder } => TargetSpec::File { text, folder },
             Spec::Driver { device, launcher } => TargetSpec::Driver { device, launcher },
         };
-        Self { name, slug, spec, version: version.text.unwrap_or_default(), version_command: version.command.unwrap_or_default() }
+        Self {
+            name,
+            slug,
+            spec,
+            version: version.text.unwrap_or_default(),
+            version_command: version.command.unwrap_or_default(),
+        }
     }
 }
 

@@ -133,7 +133,9 @@ impl Findings {
         if folder.join(RECORD).symlink_metadata().is_ok() {
             match Finding::read(folder) {
                 Ok(finding) => self.whole.push(finding),
-                Err(error) => self.damaged.push(Damaged { path: folder.into(), reason: error.root_cause().to_string() }),
+                Err(error) => {
+                    self.damaged.push(Damaged { path: folder.into(), reason: error.root_cause().to_string() })
+                }
             }
             return Ok(false);
         }

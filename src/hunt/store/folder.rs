@@ -48,7 +48,8 @@ impl Folder {
         let findings = path.join(FINDINGS);
         durable::create_folder(&findings)?;
         for entry in notes::entries(&findings)?.iter().map(|name| findings.join(name)) {
-            let mut places = [publish::REPLACED, publish::STAGED].into_iter().flat_map(|it| durable::revealed(&entry, it));
+            let mut places =
+                [publish::REPLACED, publish::STAGED].into_iter().flat_map(|it| durable::revealed(&entry, it));
             places.try_for_each(|place| publish::recover(&place))?;
         }
         let state = Snapshot::find(path)?.map(|snapshot| snapshot.state);

@@ -102,10 +102,13 @@ pub(super) fn record(text: &str, folder: &Path) -> serde_json::Result<(Record, S
     let (spec, check) = match target {
         OldTarget::Compiler(words) => (TargetSpec::Command(words), check.unwrap_or(Check::None)),
         OldTarget::Preset(name) => (TargetSpec::Preset(name), check.unwrap_or(Check::Valid)),
-        OldTarget::Vulkan => (TargetSpec::Driver { device: runner.device, launcher: runner.launcher }, Check::Behaviour),
+        OldTarget::Vulkan => {
+            (TargetSpec::Driver { device: runner.device, launcher: runner.launcher }, Check::Behaviour)
+        }
     };
     let report = files::with_text(&folder.join(REPORT), str::to_owned).unwrap_or_default();
-    let target = identify(TargetInfo { name, slug, spec, version: String::new(), version_command: Vec::new() }, &report);
+    let target =
+        identify(TargetInfo { name, slug, spec, version: String::new(), version_command: Vec::new() }, &report);
     let rules = Rules {
         check,
         timeout: runner.timeout,
@@ -120,7 +123,8 @@ pub(super) fn record(text: &str, folder: &Path) -> serde_json::Result<(Record, S
         seed: old.seed,
         steps: old.steps,
         fully_shrunk: old.fully_shrunk,
-        amber: (folder.join(AMBER).is_file()).then(|| Amber::Command(["amber", "-v", "1.3", AMBER].map(Into::into).into())),
+        amber: (folder.join(AMBER).is_file())
+            .then(|| Amber::Command(["amber", "-v", "1.3", AMBER].map(Into::into).into())),
         found: None,
         release: "0.1.0".into(),
         ..Record::new(bug, target, Invocation { flags, passes, commands, minimal_commands: Vec::new() }, rules)

@@ -66,7 +66,9 @@ fn keep_best(folder: &Folder, findings: &[Finding], present: Option<&Finding>) -
     let Some(best) = findings.iter().min_by_key(|it| (rank(it), it.record.seed)) else { return Ok(()) };
     let place = match present {
         None => folder.adopt(best)?,
-        Some(present) if rank(best) < rank(present) => publish::copy(best, &present.path).map(|()| present.path.clone())?,
+        Some(present) if rank(best) < rank(present) => {
+            publish::copy(best, &present.path).map(|()| present.path.clone())?
+        }
         Some(present) => present.path.clone(),
     };
     findings.iter().try_for_each(|finding| notes::copy_all(&finding.path, &place, Doubt::LeaveReport))

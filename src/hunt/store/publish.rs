@@ -40,7 +40,10 @@ pub(crate) fn publish(record: &Record, files: &Files, place: &Path) -> Result<()
 pub(super) fn copy(finding: &Finding, place: &Path) -> Result<()> {
     let (from, is_own) = (&finding.path, |name: &&OsString| name.to_str().is_some_and(|name| finding.is_own(name)));
     put(place, |staged| {
-        notes::entries(from)?.iter().filter(is_own).try_for_each(|name| notes::copy(&from.join(name), &staged.join(name)))
+        notes::entries(from)?
+            .iter()
+            .filter(is_own)
+            .try_for_each(|name| notes::copy(&from.join(name), &staged.join(name)))
     })?;
     notes::copy_all(from, place, Doubt::LeaveReport)
 }
