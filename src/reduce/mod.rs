@@ -27,3 +27,5 @@ mod widths;
 
 pub(crate) use case::Case;
 pub(crate) use search::{Options, reduce};
+#[cfg(test)]
+pub(crate) use view::code_size;

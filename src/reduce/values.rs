@@ -2,7 +2,7 @@
 
 use super::draft::{Cut, cut, has_constants};
 use super::tidy::declarations;
-use super::view::{Observed, View};
+use super::view::View;
 use crate::ir::{Decoration, Id, Inst, Module, Op, Type, opcodes};
 
 /// A larger constant would be no simpler than the code that computes it.
@@ -17,21 +17,22 @@ fn computed(view: &View) -> impl Iterator<Item = Inst> {
     view.code().filter(move |&inst| has_constants(module, module.result_type(inst)) && is_used(inst))
 }
 
-fn observed(view: &View, inst: Inst) -> Option<&Observed> {
+/// The last value that `inst` gave, and whether it gave no other.
+fn observed(view: &View, inst: Inst) -> Option<(Vec<u64>, bool)> {
     let is_small = view.module.scalar_count(view.module.result_type(inst)) <= MAX_SCALARS;
-    view.observed(view.module.result(inst)).filter(|_| is_small)
+    let seen = view.seen(view.module.result(inst)).filter(|_| is_small)?;
+    Some((seen.last.clone()?, seen.is_constant))
 }
 
-fn to_observed(view: &View, is_only: bool) -> Vec<Cut> {
-    let sites = computed(view).filter_map(|inst| Some((inst, observed(view, inst)?)));
-    let replace = |(inst, value): (Inst, &Observed)| {
-        let (ty, scalars) = (view.module.result_type(inst), value.scalars.clone());
-        cut(inst, move |draft| {
-            let constant = draft.constant(ty, &mut scalars.iter().copied());
+fn to_observed(view: &View, is_constant: bool) -> Vec<Cut> {
+    let replace = |inst| {
+        let (scalars, _) = observed(view, inst).filter(|seen| seen.1 == is_constant)?;
+        Some(cut(inst, move |draft| {
+            let constant = draft.constant(draft.result_type(inst), &mut scalars.iter().copied());
             draft.replace(inst, constant);
-        })
+        }))
     };
-    sites.filter(|(_, value)| value.is_only == is_only).map(replace).collect()
+    computed(view).filter_map(replace).collect()
 }
 
 /// A value that was always the same becomes that constant.
@@ -74,7 +75,7 @@ pub(super) fn freeze_specialization(view: &View) -> Vec<Cut> {
     };
     let freeze = |inst| {
         let (id, ty) = (module.result(inst), module.result_type(inst));
-        let scalars = observed(view, inst)?.scalars.clone();
+        let (scalars, _) = observed(view, inst)?;
         // An array's length and the workgroup's size must be declared where they were.
         let is_pinned = module.users(id).any(|user| module.block_of(user).is_none());
         let is_pinned = is_pinned || module.has_decoration(id, Decoration::BuiltIn);

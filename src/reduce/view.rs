@@ -2,28 +2,23 @@
 
 use std::cell::OnceCell;
 
-use rustc_hash::FxHashMap;
-
 use super::case::Case;
 use crate::exec::{self, Job};
 use crate::ir::{Block, Id, Inst, Module};
+use crate::reference::{Reference, Seen, Trace};
 
-/// The last value that an id took in a run.
-pub(super) struct Observed {
-    pub scalars: Vec<u64>,
-    /// It took no other.
-    pub is_only: bool,
-}
+/// Enough for a run that takes a second or so.
+const TRACE_FUEL: u64 = 20_000_000;
 
 pub(super) struct View {
     pub case: Case,
     pub module: Module,
-    observed: OnceCell<FxHashMap<Id, Observed>>,
+    trace: OnceCell<Trace>,
 }
 
 impl View {
     pub fn new(case: Case, module: Module) -> Self {
-        Self { case, module, observed: OnceCell::new() }
+        Self { case, module, trace: OnceCell::new() }
     }
 
     pub fn blocks(&self) -> impl Iterator<Item = Block> {
@@ -42,12 +37,12 @@ impl View {
     }
 
     /// Nothing is known of a module that the reference cannot run.
-    pub fn observed(&self, id: Id) -> Option<&Observed> {
-        self.observed.get_or_init(FxHashMap::default).get(&id)
+    pub fn seen(&self, id: Id) -> Option<&Seen> {
+        self.trace.get_or_init(|| Reference::with_fuel(TRACE_FUEL).trace(&self.jobs()).1).values.get(&id)
     }
 }
 
 /// The number of instructions in functions, which no cut may raise.
-pub(super) fn code_size(module: &Module) -> usize {
+pub(crate) fn code_size(module: &Module) -> usize {
     module.funcs().iter().map(|&func| module.func_size(func) as usize + module.parameters(func).count() + 2).sum()
 }
