@@ -1,6 +1,8 @@
 //! Conservative answers about what a module may do.
 
 pub(crate) mod convergence;
+pub(crate) mod decorations;
+pub(crate) mod environment;
 pub(crate) mod opaque_values;
 pub(crate) mod operands;
 pub(crate) mod pointers;

@@ -5,6 +5,7 @@
 use rspirv::grammar::OperandKind;
 use spirv::{Dim, ImageOperands};
 
+use super::decorations::may_be_used_by;
 use super::pointers::indexed_type;
 use crate::ir::grammar::{self, ExtSet, Word};
 use crate::ir::{Capability, Decoration, Id, Inst, Module, Op, StorageClass, Type, Version, opcodes};
@@ -15,7 +16,9 @@ const DEBUG_DECLARE: u32 = 28;
 /// Whether the universal rules let `with` stand in for the operand, given that its type suits and it is available.
 /// An id that is not defined yet counts as a computed value.
 pub(crate) fn may_replace_operand(m: &Module, inst: Inst, index: usize, with: Id) -> bool {
-    !is_pinned_operand(m, inst, index) && (m.is_constant(with) || !needs_constant(m, inst, index))
+    !is_pinned_operand(m, inst, index)
+        && (m.is_constant(with) || !needs_constant(m, inst, index))
+        && may_be_used_by(m, with, inst)
 }
 
 /// Whether Vulkan, too, lets `with` stand in for an operand that [`may_replace_operand`] allows. The operands of an
@@ -34,6 +37,8 @@ pub(crate) fn vulkan_may_replace_operand(m: &Module, inst: Inst, index: usize, w
         // A computed lane, like a computed descriptor index, needs a device feature.
         (Op::GroupNonUniformBroadcast | Op::GroupNonUniformQuadBroadcast, 2) => !m.is_constant(old),
         _ if is_descriptor_index(m, inst, index) => !m.is_constant(old),
+        // OpenCL limits scopes and orders to values that a compiler has to see.
+        (op, _) if opcodes::is_atomic(op) => !is_scope_or_semantics(m, inst, index),
         // Interpolation needs to see the input variable.
         (Op::ExtInst, _) => !matches!(m.pointer(old), Some((StorageClass::Input, _))),
         _ => true,
@@ -156,10 +161,14 @@ fn find_operand(m: &Module, inst: Inst, wanted: impl Fn(usize, OperandKind) -> b
     found
 }
 
+fn is_scope_or_semantics(m: &Module, inst: Inst, index: usize) -> bool {
+    let is_scope = |at, kind| at == index && matches!(kind, OperandKind::IdScope | OperandKind::IdMemorySemantics);
+    find_operand(m, inst, is_scope).is_some()
+}
+
 /// Whether the operand is a scope or memory semantics in a shader.
 fn is_shader_scope(m: &Module, inst: Inst, index: usize) -> bool {
-    let is_scope = |at, kind| at == index && matches!(kind, OperandKind::IdScope | OperandKind::IdMemorySemantics);
-    m.has_capability(Capability::Shader) && find_operand(m, inst, is_scope).is_some()
+    m.has_capability(Capability::Shader) && is_scope_or_semantics(m, inst, index)
 }
 
 fn is_constant_image_operand(m: &Module, inst: Inst, index: usize) -> bool {

@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 use spirv::BuiltIn;
 
+use super::decorations::all_nested;
 use crate::ir::{Capability, Decoration, ExecutionModel, Holds, Id, Module, Op, StorageClass, Type, opcodes};
 
 /// How many copies and access chains are followed, and how many nested types are searched.
@@ -244,6 +245,12 @@ impl<'a> Pointer<'a> {
             Some(number) => number != BuiltIn::Position as u32 && (in_block || self.class == StorageClass::Output),
             None => in_block,
         }
+    }
+
+    /// Whether the pointer may lead to a member of an input that turns on per-sample shading when it is read.
+    pub(crate) fn may_be_per_sample(&self) -> bool {
+        let is_plain = |ty: Id| !self.module.decorations(ty).any(|found| found.is(Decoration::Sample));
+        self.class == StorageClass::Input && !all_nested(self.module, self.root_pointee(), is_plain)
     }
 
     fn is_changing_built_in(&self) -> bool {

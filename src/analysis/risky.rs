@@ -2,6 +2,7 @@
 
 use spirv::GlslStd450Op as Glsl;
 
+use super::convergence::is_convergent;
 use crate::ir::grammar::ExtSet;
 use crate::ir::{Decoration, Inst, Module, Op, Type, opcodes};
 
@@ -14,7 +15,7 @@ pub(crate) fn is_speculatable(m: &Module, inst: Inst) -> bool {
         Op::ExtInst => pure_glsl_op(m, inst).is_some(),
         op => opcodes::is_pure(op),
     };
-    computes && !m.is_opaque(inst) && !may_wrap_illegally(m, inst) && has_safe_operands(m, inst)
+    computes && !is_convergent(m, inst) && !may_wrap_illegally(m, inst) && has_safe_operands(m, inst)
 }
 
 /// Whether some value of operand number `index` would make the computation `inst` undefined behaviour, or would make

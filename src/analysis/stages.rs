@@ -1,11 +1,13 @@
 //! Which entry points reach a function, and what their stages and interfaces let it do.
 
 use smallvec::SmallVec;
-use spirv::{BuiltIn, GlslStd450Op, Scope};
+use spirv::{GlslStd450Op, ImageOperands, Scope};
 
+use super::decorations::all_nested;
 use crate::ir::grammar::ExtSet;
 use crate::ir::{
-    Decoration, EntryPoint, ExecutionModel, Func, Holds, Id, Inst, Module, Op, Section, StorageClass, Version, opcodes,
+    Capability, Decoration, EntryPoint, ExecutionModel, Func, Holds, Id, Inst, Module, Op, Section, StorageClass,
+    Version, opcodes,
 };
 
 bitflags::bitflags! {
@@ -35,6 +37,8 @@ bitflags::bitflags! {
 impl Stages {
     /// The stages that have Workgroup memory.
     pub(crate) const WORKGROUP: Stages = Stages::COMPUTE.union(Stages::TASK).union(Stages::MESH).union(Stages::KERNEL);
+    /// The stages in which every device has subgroup operations (VUID-RuntimeSpirv-None-06343).
+    const SUBGROUP: Stages = Stages::COMPUTE.union(Stages::KERNEL);
     const TRACING: Stages = Stages::RAY_GENERATION.union(Stages::CLOSEST_HIT).union(Stages::MISS);
     pub(crate) const RAY: Stages =
         Stages::TRACING.union(Stages::INTERSECTION).union(Stages::ANY_HIT).union(Stages::CALLABLE);
@@ -97,6 +101,18 @@ pub(crate) fn takes_derivatives(op: Op) -> bool {
                 | ImageSampleProjDrefImplicitLod | ImageSparseSampleImplicitLod | ImageSparseSampleDrefImplicitLod
                 | ImageSparseSampleProjImplicitLod | ImageSparseSampleProjDrefImplicitLod | ImageQueryLod
         )
+}
+
+/// Whether `inst` takes derivatives. With one capability, so does a gather that is given no level of detail.
+pub(crate) fn needs_derivatives(m: &Module, inst: Inst) -> bool {
+    const MASK: usize = 3;
+    match m.op(inst) {
+        Op::ImageGather | Op::ImageDrefGather | Op::ImageSparseGather | Op::ImageSparseDrefGather => {
+            m.has_capability(Capability::ImageGatherBiasLodAMD)
+                && m.operand(inst, MASK).0 & ImageOperands::LOD.bits() == 0
+        }
+        op => takes_derivatives(op),
+    }
 }
 
 /// Whether `inst` evaluates a fragment input at a place of its own choosing.
@@ -164,15 +180,18 @@ pub(crate) fn stages_allowing(m: &Module, inst: Inst) -> Stages {
     let scope = |index: usize| match m.constant_int(m.operand(inst, index)).and_then(|n| Scope::from_u32(n as u32)) {
         Some(Scope::Workgroup) | None => Stages::WORKGROUP,
         Some(Scope::ShaderCallKHR) => Stages::RAY,
+        Some(Scope::Subgroup) => Stages::SUBGROUP,
         Some(_) => Stages::all(),
     };
     let own = match op {
         _ if m.is_opaque(inst) => Stages::empty(),
-        _ if takes_derivatives(op) || interpolates(m, inst) => Stages::FRAGMENT,
+        _ if needs_derivatives(m, inst) || interpolates(m, inst) => Stages::FRAGMENT,
         // These need an execution mode too.
         Op::BeginInvocationInterlockEXT | Op::EndInvocationInterlockEXT => Stages::empty(),
         Op::ControlBarrier => scope(0) & scope(1),
         Op::MemoryBarrier => scope(0),
+        _ if (Op::GroupNonUniformElect..=Op::GroupNonUniformQuadSwap).contains(&op) => Stages::SUBGROUP,
+        _ if (Op::GroupAsyncCopy..=Op::GroupSMax).contains(&op) => Stages::SUBGROUP,
         _ if opcodes::is_atomic(op) => scope(1),
         Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT => scope(1),
         Op::ImageRead if is_subpass_image(m, m.operand(inst, 0)) => Stages::FRAGMENT,
@@ -205,17 +224,39 @@ pub(crate) fn entry_may_use(m: &Module, entry: &EntryPoint, variable: Id) -> boo
         return false;
     }
     let holds = m.pointer(variable).map_or(Holds::empty(), |(_, pointee)| m.holds(pointee));
-    // Some built-ins act by being used: SampleId turns on per-sample shading, FragDepth needs an execution mode.
-    let is_switch = holds.contains(Holds::BUILT_IN)
-        || m.has_decoration(variable, Decoration::Sample)
-        || m.decoration(variable, Decoration::BuiltIn).is_some_and(|values| values != [BuiltIn::FragCoord as u32]);
     match class {
         StorageClass::Private => true,
         StorageClass::Workgroup if !holds.contains(Holds::BLOCK) => true,
         // An entry point has one push constant block at most, whatever it lists.
-        _ if class != StorageClass::PushConstant && !is_switch && entry.interface.contains(&variable.0) => true,
+        _ if class != StorageClass::PushConstant
+            && is_inert(m, entry, variable)
+            && entry.interface.contains(&variable.0) =>
+        {
+            true
+        }
         _ => is_used_by(m, entry, variable),
     }
+}
+
+/// Whether it is known to be all the same to the pipeline whether `entry` uses `variable` or only lists it. Many
+/// decorations act by use: SampleId and Sample turn on per-sample shading, FragDepth needs an execution mode, and most
+/// built-ins may be read in a few stages only.
+fn is_inert(m: &Module, entry: &EntryPoint, variable: Id) -> bool {
+    use Decoration::*;
+    let is_plain = |id: Id| {
+        m.decorations(id).all(|found| match Decoration::from_u32(found.number) {
+            Some(BuiltIn) => {
+                found.values == [spirv::BuiltIn::FragCoord as u32] && entry.model == Some(ExecutionModel::Fragment)
+            }
+            Some(Location | Component | Flat | NoPerspective | Centroid | Patch | Invariant | RelaxedPrecision) => true,
+            Some(DescriptorSet | Binding | NonWritable | NonReadable | Restrict | Aliased | Coherent | Volatile) => {
+                true
+            }
+            Some(Block | BufferBlock | Offset | ArrayStride | MatrixStride | RowMajor | ColMajor) => true,
+            known => matches!(known, Some(UserSemantic | UserTypeGOOGLE)),
+        })
+    };
+    is_plain(variable) && m.pointer(variable).is_some_and(|(_, pointee)| all_nested(m, pointee, is_plain))
 }
 
 /// False if SPIR-V makes `entry` list the global variable `variable` before using it, and it does not.

@@ -39,11 +39,15 @@ pub(crate) fn built_ins(m: &Module, built_in: BuiltIn) -> impl Iterator<Item = I
 /// The Workgroup memory that every device has.
 pub(crate) const SHARED_BYTES: u64 = 16 << 10;
 
-/// At least the bytes that the Workgroup variables take, if each has a [`size`].
+/// At least the bytes that the Workgroup variables take, if each has a [`size`]. A task payload counts too, since
+/// devices limit the sum.
 pub(crate) fn shared_bytes(m: &Module) -> Option<u64> {
     let is_shared = |&inst: &Inst| {
         matches!(m.op(inst), Op::Variable | Op::UntypedVariableKHR)
-            && m.operand(inst, 0).0 == StorageClass::Workgroup as u32
+            && matches!(
+                StorageClass::from_u32(m.operand(inst, 0).0),
+                Some(StorageClass::Workgroup | StorageClass::TaskPayloadWorkgroupEXT)
+            )
     };
     m.section(Section::Globals).filter(is_shared).map(|inst| size(m, m.pointer(m.result(inst))?.1)).sum()
 }

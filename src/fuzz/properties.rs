@@ -8,7 +8,7 @@ use crate::catalogue::{self, Random};
 use crate::ir::{self, Module};
 use crate::proto;
 use crate::step::Context;
-use crate::testing::{Case, validate, validate_for_vulkan};
+use crate::testing::{Case, corner_modules, replay_checking_terms, strictest_validator, validate, validate_for_vulkan};
 
 fn modules_in(folder: &str) -> Vec<PathBuf> {
     let entries = std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("testdata").join(folder)).unwrap();
@@ -40,11 +40,14 @@ fn steps(count: u32) -> Options {
     Options { steps: Some(count), ..Options::default() }
 }
 
+fn rounds() -> usize {
+    std::env::var("PROPERTY_ROUNDS").map_or(1, |rounds| rounds.parse().unwrap())
+}
+
 /// Calls `property` with every `stride`th input, a seed and a variant of `count` steps.
 fn for_variants(stride: usize, count: u32, property: impl Fn(&Context, u64, Outcome)) {
-    let rounds: usize = std::env::var("PROPERTY_ROUNDS").map_or(1, |rounds| rounds.parse().unwrap());
     let (paths, donors) = (modules_in("recordings/inputs"), donors());
-    for (seed, path) in paths.iter().cycle().take(rounds * paths.len()).enumerate().step_by(stride) {
+    for (seed, path) in paths.iter().cycle().take(rounds() * paths.len()).enumerate().step_by(stride) {
         println!("{} with seed {seed}", path.display());
         let input = load(path);
         property(&input, seed as u64, fuzz(&input, &donors, &steps(count), seed as u64));
@@ -67,9 +70,9 @@ fn replay(input: &Context, steps: &[proto::Transformation], mut after: impl FnMu
 
 /// Asserts that the steps replay to a valid module, and otherwise names the first that breaks it.
 fn assert_replays_validly(input: &Context, steps: &[proto::Transformation]) {
-    let mut has_hazard = validate_for_vulkan(input.module()).is_err();
+    let (mut has_hazard, strictest) = (false, strictest_validator(input.module()));
     let module = replay(input, steps, |_, _, hazard| has_hazard |= hazard);
-    let check = if has_hazard { validate } else { validate_for_vulkan };
+    let check = |module: &Module| if has_hazard { validate(module) } else { strictest(module) };
     if let Err(why) = check(&module) {
         replay(input, steps, |name, module, _| assert_eq!(check(module), Ok(()), "after {name}"));
         panic!("{why}");
@@ -118,7 +121,7 @@ fn a_variant_that_may_behave_differently_is_still_valid_for_vulkan() {
         let variant = fuzz(&input, &donors, &options, seed);
         let replayed = replay(&input, &variant.steps, |_, _, has_hazard| deliberate += usize::from(has_hazard));
         assert!(replayed.to_words() == variant.module.to_words());
-        assert_eq!(validate_for_vulkan(&replayed), validate_for_vulkan(input.module()), "{}", path.display());
+        assert_eq!(strictest_validator(input.module())(&replayed), Ok(()), "{}", path.display());
     }
     assert!(deliberate > 0);
 }
@@ -218,8 +221,32 @@ fn the_corners_of_the_format_survive_fuzzing() {
         let input = load(&path);
         let variant = fuzz(&input, &donors, &steps(200), seed);
         assert!(!variant.steps.is_empty(), "{}", path.display());
-        // The tests' validator is older than some of these modules' capabilities.
-        assert_eq!(validate(&variant.module).is_ok(), validate(input.module()).is_ok(), "{}", path.display());
+        assert_eq!(strictest_validator(input.module())(&variant.module), Ok(()), "{}", path.display());
+    }
+}
+
+#[test]
+fn kernels_and_unusual_shaders_stay_valid_and_steps_spell_all_that_they_add() {
+    let donors = donors();
+    for (name, module) in corner_modules() {
+        let input = Context::new(module);
+        for seed in 0..6 * rounds() as u64 {
+            println!("{name} with seed {seed}");
+            let variant = fuzz(&input, &donors, &Options { enable_all_passes: seed % 2 == 0, ..steps(150) }, seed);
+            assert!(!variant.steps.is_empty());
+            assert_replays_validly(&input, &variant.steps);
+            let mut cx = input.clone();
+            for (_, kind) in variant.steps.iter().filter(|_| seed % 6 == 0).filter_map(catalogue::kind) {
+                assert_eq!(replay_checking_terms(kind, &mut cx), Ok(None));
+            }
+        }
+        for (seed, pass) in (0..).zip(catalogue::passes()) {
+            println!("{name} with {} alone", pass.name);
+            assert_replays_validly(
+                &input,
+                &fuzz(&input, &donors, &Options { passes: vec![pass.name.into()], ..steps(12) }, seed).steps,
+            );
+        }
     }
 }
 

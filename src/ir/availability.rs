@@ -34,7 +34,7 @@ impl Module {
 
     fn reaches(&self, def: Inst, block: Block, before: Option<Inst>) -> bool {
         match self.place(def) {
-            Some(Place::Section(section)) => section != Section::Annotations,
+            Some(Place::Section(section)) => !matches!(section, Section::Annotations | Section::Graphs),
             Some(Place::Parameters(func)) => self.op(def) == Op::Function || func == self.block_func(block),
             Some(Place::Block(home)) if home == block => {
                 self.is_reachable(block) && before.is_none_or(|inst| self.inst_order(def) < self.inst_order(inst))

@@ -36,6 +36,7 @@ mod regions;
 mod signature;
 mod types;
 mod verify;
+mod vocabulary;
 mod write;
 
 #[cfg(test)]
@@ -54,4 +55,5 @@ pub(crate) use read::{ReadError, check_words};
 pub(crate) use regions::Region;
 pub(crate) use spirv::{Capability, Decoration, ExecutionModel, Op, StorageClass};
 pub(crate) use types::{Holds, Type};
-pub(crate) use verify::{Invalid, is_valid_spec_op, supports, verify, verify_new_function, verify_new_instruction};
+pub(crate) use verify::{Invalid, is_valid_spec_op, verify, verify_new_function, verify_new_instruction};
+pub(crate) use vocabulary::Term;

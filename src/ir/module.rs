@@ -20,7 +20,7 @@ pub(crate) const MAX_BOUND: u32 = 4_194_303;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Version(pub u8, pub u8);
 
-/// The parts of a module that come before its functions, in order.
+/// The parts of a module other than its functions, in order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Section {
     Capabilities,
@@ -34,12 +34,25 @@ pub(crate) enum Section {
     Annotations,
     /// Types, constants and global variables.
     Globals,
+    /// All that follows the functions, which no step edits: graphs and their entry points.
+    Graphs,
 }
 
 impl Section {
-    pub(super) const ALL: [Section; 9] = {
+    pub(super) const ALL: [Section; 10] = {
         use Section::*;
-        [Capabilities, Extensions, Imports, MemoryModel, EntryPoints, ExecutionModes, Debug, Annotations, Globals]
+        [
+            Capabilities,
+            Extensions,
+            Imports,
+            MemoryModel,
+            EntryPoints,
+            ExecutionModes,
+            Debug,
+            Annotations,
+            Globals,
+            Graphs,
+        ]
     };
 }
 

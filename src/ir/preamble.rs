@@ -32,7 +32,10 @@ impl Module {
                 while let Some(capability) = pending.pop() {
                     if !self.has_capability(capability) {
                         self.preamble.capabilities.push(capability);
-                        pending.extend(Operand::Capability(capability).required_capabilities());
+                        // Kernels have had this one since our grammar was made, so it no longer implies Shader.
+                        if capability != Capability::Int64ImageEXT {
+                            pending.extend(Operand::Capability(capability).required_capabilities());
+                        }
                     }
                 }
             }

@@ -1,6 +1,6 @@
 //! Builds a module from its binary form.
 
-use super::grammar::{self, ExtSet};
+use super::grammar::{self, ExtSet, Word};
 use super::module::{Opcode, Place};
 use super::{Block, BlockPos, Editor, Func, Id, Inst, MAX_BOUND, Module, Op, Pos, Section, opcodes};
 
@@ -142,7 +142,10 @@ struct Reader<'a> {
 impl Reader<'_> {
     fn make(&mut self, opcode: u16, words: &[u32]) -> Result<Inst, &'static str> {
         const MISSHAPEN: &str = "has too few or too many operands";
-        let entry = grammar::lookup(opcode.into());
+        // Our grammar gives these two a result, which they do not have.
+        let is_misdescribed =
+            [Op::ReadPipeBlockingALTERA, Op::WritePipeBlockingALTERA].map(|op| op as u16).contains(&opcode);
+        let entry = grammar::lookup(opcode.into()).filter(|_| !is_misdescribed);
         let (has_type, has_result) = entry.map_or_else(|| self.guess_results(words), grammar::results);
         let (results, operands) =
             words.split_at_checked(usize::from(has_type) + usize::from(has_result)).ok_or(MISSHAPEN)?;
@@ -155,7 +158,11 @@ impl Reader<'_> {
             return Err("defines an id for the second time");
         }
         let (classes, shape) = grammar::classes(opcode.into(), operands, &*self.editor);
-        shape.map_err(|_| MISSHAPEN)?;
+        // A later revision of an extension may add operands, which makes the instruction opaque.
+        let has_grown = || u32::from(opcode) >= opcodes::FIRST_EXTENSION && classes.last() == Some(&Word::Unknown);
+        if shape.is_err() && !has_grown() {
+            return Err(MISSHAPEN);
+        }
         Ok(self.editor.create(Opcode::numbered(opcode), ty, result, operands, &classes))
     }
 
@@ -220,6 +227,12 @@ impl Reader<'_> {
         let is_ended = last.is_some_and(|last| opcodes::is_terminator(editor.op(last)));
         let may_be_ended = is_ended || last.is_some_and(|last| editor.op(last) == Op::Nop && editor.is_opaque(last));
         self.state = match (self.state, op) {
+            (State::Section(Section::Graphs), Op::Function) => return Err(MISPLACED),
+            (State::Section(Section::Graphs), _)
+            | (State::Section(_) | State::After(_), Op::GraphEntryPointARM | Op::GraphARM) => {
+                editor.link(inst, Pos::Section(Section::Graphs));
+                State::Section(Section::Graphs)
+            }
             (State::Section(_) | State::After(_), Op::Function) => State::Parameters(editor.open_function(inst)),
             (State::Block(..), Op::Label | Op::FunctionEnd) if !may_be_ended => {
                 return Err("follows a block that has no terminator");
@@ -228,13 +241,24 @@ impl Reader<'_> {
                 State::Block(func, editor.open_block(BlockPos::Last(func), inst))
             }
             (State::Parameters(func) | State::Block(func, _), Op::FunctionEnd)
-            | (State::After(func), Op::ExtInst | Op::Nop) => {
+            | (State::After(func), Op::ExtInst | Op::ExtInstWithForwardRefsKHR | Op::Nop) => {
                 editor.add_to_trailer(func, inst);
                 State::After(func)
             }
             (State::Parameters(func), Op::FunctionParameter) => {
                 editor.link(inst, Pos::LastParameter(func));
                 self.state
+            }
+            // Alias scopes may be declared ahead of the decorations that name them.
+            (State::Section(Section::Globals), _)
+                if op.is_annotation()
+                    && editor.section(Section::Globals).all(|it| declares_aliasing(editor.op(it))) =>
+            {
+                while let Some(scope) = { editor.section(Section::Globals).next() } {
+                    editor.move_to(scope, Pos::Section(Section::Annotations));
+                }
+                editor.link(inst, Pos::Section(Section::Annotations));
+                State::Section(Section::Annotations)
             }
             (State::Section(current), _) => {
                 let section = section_of(op, current).filter(|&section| section >= current).ok_or(MISPLACED)?;
@@ -249,6 +273,10 @@ impl Reader<'_> {
         };
         Ok(())
     }
+}
+
+fn declares_aliasing(op: Op) -> bool {
+    matches!(op, Op::AliasDomainDeclINTEL | Op::AliasScopeDeclINTEL | Op::AliasScopeListDeclINTEL)
 }
 
 fn belongs_in_block(op: Op) -> bool {

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Block, BlockPos, Editor, HandleSet, Id, Inst, Module, Op, Pos};
+use super::{Block, BlockPos, Capability, Editor, HandleSet, Id, Inst, Module, Op, Pos};
 
 /// Reachable blocks that are entered only at `entry` and left only at the end of `exit`, and that hold whole
 /// constructs. Only `exit` may be a header whose construct is outside. An unreachable block may branch into a region.
@@ -23,7 +23,17 @@ impl Region {
         let holds_whole_constructs = region.blocks.iter().all(|&block| {
             module.declarers(block).all(is_inside) && (block == exit || module.declared_by(block).all(is_inside))
         });
-        (holds_whole_constructs && !region.runs_on_past_exit(module)).then_some(region)
+        let is_closed = module.has_capability(Capability::Shader) || region.holds_whole_cycles(module);
+        (holds_whole_constructs && is_closed && !region.runs_on_past_exit(module)).then_some(region)
+    }
+
+    /// Where control flow need not be structured, loops have no headers to show them. No edge may lead back to the entry
+    /// from within, nor to any other block from the exit or beyond.
+    fn holds_whole_cycles(&self, module: &Module) -> bool {
+        self.blocks.iter().all(|&block| {
+            let mut sources = module.incoming(block).filter(|&from| module.is_reachable(from));
+            sources.all(|from| (self.contains(from) && from != self.exit) == (block != self.entry))
+        })
     }
 
     /// Whether the end of the enclosing loop is also dominated by the entry and post-dominated by the exit. It would

@@ -8,7 +8,9 @@ impl Module {
     pub(crate) fn to_words(&self) -> Vec<u32> {
         let mut out = Vec::with_capacity(self.words.len() + self.insts.len() + 5);
         out.extend(self.header);
-        for inst in Section::ALL.into_iter().flat_map(|section| self.section(section)) {
+        for inst in
+            Section::ALL.into_iter().take_while(|&it| it < Section::Graphs).flat_map(|section| self.section(section))
+        {
             self.write_with_lines(inst, &mut out);
         }
         for &func in self.funcs() {
@@ -21,6 +23,7 @@ impl Module {
             }
             self.list(self.funcs[func.index()].trailer).for_each(|inst| self.write_with_lines(inst, &mut out));
         }
+        self.section(Section::Graphs).for_each(|inst| self.write_with_lines(inst, &mut out));
         if self.last_lines != 0 {
             self.list(self.last_lines).for_each(|line| self.write_inst(line, &mut out));
         }
@@ -43,7 +46,7 @@ impl Module {
             let lines = self.lines(inst).chain(self.next(inst).into_iter().flat_map(|branch| self.lines(branch)));
             lines.for_each(|line| self.write_inst(line, out));
         } else if self.lines(inst).next().is_some() && !follows_merge() {
-            let is_early = matches!(op, Op::Phi | Op::Variable);
+            let is_early = matches!(op, Op::Phi | Op::Variable | Op::UntypedVariableKHR);
             let is_allowed =
                 |&line: &Inst| !is_early || !matches!(self.ext_inst(line), Some((ExtSet::ShaderDebugInfo, _)));
             self.lines(inst).filter(is_allowed).for_each(|line| self.write_inst(line, out));

@@ -92,6 +92,7 @@ pub(crate) fn mention_hazard(cx: &Context, at: Inst, id: Id) -> Result<Pointer<'
     let is_known = module.func_of(at).is_some_and(|func| stages::may_use_global(module, func, id));
     require(is_known, Hazard::Vulkan(id, "is new to an entry point"))?;
     require(!pointer.is_special_built_in(), Hazard::Vulkan(id, "is a built-in that acts by being used"))?;
+    require(!pointer.may_be_per_sample(), Hazard::Vulkan(id, "may turn on per-sample shading"))?;
     Ok(pointer)
 }
 

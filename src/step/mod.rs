@@ -4,10 +4,12 @@
 
 mod context;
 mod descriptor;
+pub(crate) mod divergence;
 mod globals;
 mod lookup;
 pub(crate) mod memory;
 mod require;
+mod spelling;
 mod variable;
 mod verdict;
 
@@ -15,6 +17,7 @@ pub(crate) use context::{Context, Edit};
 pub(crate) use descriptor::IdUse;
 pub(crate) use lookup::Relevance;
 pub(crate) use require::{IdPairs, pairs, require};
+pub(crate) use spelling::Spelling;
 pub(crate) use variable::{NewVariable, suits_new_variable};
 pub(crate) use verdict::{Hazard, Reject};
 
@@ -26,6 +29,10 @@ pub(crate) trait Transformation {
     /// Whether the step applies. It trusts nothing in the message, and accepts no step that would break the
     /// universal rules of the module's version.
     fn check(&self, cx: &Context) -> Result<Self::Plan, Reject>;
+
+    /// Shows each new instruction that some modules may not have. [`admit`] holds them to the module's version,
+    /// capabilities and extensions, so `check` need not. The tests fail for a kind that leaves one out.
+    fn spell(&self, _plan: &Self::Plan, _spelling: &mut Spelling) {}
 
     /// Why an applicable step might still change behaviour or break a rule of Vulkan. Users can accept
     /// all but [`Hazard::Behaviour`] and [`Hazard::Vulkan`], so another is the answer only when those do not hold.
@@ -42,6 +49,15 @@ pub(crate) trait Transformation {
     fn explain(&self) -> String;
 }
 
+/// The way from `check` to `apply` for every step. It rejects one that spells what the module does not allow, and
+/// otherwise gives its hazard.
+pub(crate) fn admit<T: Transformation>(step: &T, plan: &T::Plan, cx: &Context) -> Result<Option<Hazard>, Reject> {
+    let mut spelling = Spelling::new(cx.module());
+    step.spell(plan, &mut spelling);
+    spelling.verdict()?;
+    Ok(spelling.module_hazard().and_then(|()| step.hazard(plan, cx)).err())
+}
+
 /// Any [`Transformation`], for code that handles whole sequences.
 pub(crate) trait Kind {
     /// Checks the step and changes nothing.
@@ -50,6 +66,9 @@ pub(crate) trait Kind {
     fn replay_if(&self, cx: &mut Context, tolerates: &dyn Fn(Hazard) -> bool) -> Result<Option<Hazard>, Reject>;
     fn fresh_ids(&self) -> Vec<u32>;
     fn explain(&self) -> String;
+    /// The terms that an applicable step shows.
+    #[cfg(test)]
+    fn terms(&self, cx: &Context) -> Vec<crate::ir::Term>;
 }
 
 impl dyn Kind + '_ {
@@ -61,12 +80,12 @@ impl dyn Kind + '_ {
 
 impl<T: Transformation> Kind for T {
     fn probe(&self, cx: &Context) -> Result<Option<Hazard>, Reject> {
-        Ok(self.hazard(&self.check(cx)?, cx).err())
+        admit(self, &self.check(cx)?, cx)
     }
 
     fn replay_if(&self, cx: &mut Context, tolerates: &dyn Fn(Hazard) -> bool) -> Result<Option<Hazard>, Reject> {
         let plan = self.check(cx)?;
-        let hazard = self.hazard(&plan, cx).err();
+        let hazard = admit(self, &plan, cx)?;
         if hazard.is_none_or(tolerates) {
             self.apply(plan, &mut cx.edit());
         }
@@ -79,5 +98,12 @@ impl<T: Transformation> Kind for T {
 
     fn explain(&self) -> String {
         Transformation::explain(self)
+    }
+
+    #[cfg(test)]
+    fn terms(&self, cx: &Context) -> Vec<crate::ir::Term> {
+        let mut spelling = Spelling::new(cx.module());
+        self.check(cx).iter().for_each(|plan| self.spell(plan, &mut spelling));
+        spelling.terms
     }
 }

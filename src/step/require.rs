@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use super::{Context, Reject};
+use crate::analysis::decorations::is_only_for_storing;
 use crate::ir::{Block, EntryPoint, Func, Holds, Id, Inst, MAX_BOUND, Op, Type, limits};
 use crate::proto;
 
@@ -84,16 +85,22 @@ impl Context {
         module.type_of(id).filter(|&ty| module.def_op(ty) != Some(Op::TypeVoid)).ok_or(Reject::NotA(id, "a value"))
     }
 
-    /// A value of exactly the type `ty`.
-    pub(crate) fn value_of_type(&self, id: impl Into<Id>, ty: Id) -> Result<Id, Reject> {
-        let id = id.into();
-        require(self.type_of(id)? == ty, Reject::WrongType(id, ty)).map(|()| id)
+    /// The type of a value that may get a new use.
+    fn type_to_use(&self, id: Id) -> Result<Id, Reject> {
+        let ty = self.type_of(id)?;
+        require(!is_only_for_storing(self.module(), id), Reject::Rule(id, "may have no other kind of use")).map(|()| ty)
     }
 
-    /// The type of the value `id`, which must be available before `at`.
+    /// A value of exactly the type `ty`, for a new use.
+    pub(crate) fn value_of_type(&self, id: impl Into<Id>, ty: Id) -> Result<Id, Reject> {
+        let id = id.into();
+        require(self.type_to_use(id)? == ty, Reject::WrongType(id, ty)).map(|()| id)
+    }
+
+    /// The type of the value `id`, which a new instruction before `at` may use.
     pub(crate) fn type_at(&self, id: impl Into<Id>, at: Inst) -> Result<Id, Reject> {
         let id = id.into();
-        let ty = self.type_of(id)?;
+        let ty = self.type_to_use(id)?;
         require(self.module().is_available_before(id, at), Reject::Unavailable(id)).map(|()| ty)
     }
 }

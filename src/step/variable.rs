@@ -2,6 +2,7 @@
 
 use super::memory::{livesafe_hazard, promise_hazard};
 use super::{Context, Edit, Hazard, Reject, require};
+use crate::analysis::decorations::suits_any_storage;
 use crate::analysis::promises::Effect;
 use crate::ir::{Capability, Func, Holds, Id, Inst, Module, StorageClass, Type, Version};
 
@@ -99,5 +100,5 @@ fn may_be_held(module: &Module, class: StorageClass, pointee: Id) -> bool {
 pub(crate) fn suits_new_variable(module: &Module, class: StorageClass, pointee: Id) -> bool {
     let ignores_layout = class != StorageClass::Workgroup && module.version() <= Version(1, 4);
     let harmless = Holds::UNKNOWN_LENGTH | if ignores_layout { Holds::LAYOUT } else { Holds::empty() };
-    harmless.contains(module.holds(pointee))
+    harmless.contains(module.holds(pointee)) && suits_any_storage(module, pointee)
 }

@@ -1,6 +1,6 @@
 //! Why a step does not apply, and why one that does may be unsound.
 
-use crate::ir::{Capability, Id, Invalid};
+use crate::ir::{Capability, Id, Invalid, Term};
 
 /// Why a step is not applicable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -28,6 +28,8 @@ pub(crate) enum Reject {
     Missing(&'static str),
     #[error("no fresh id is given for {0}")]
     NoIdFor(Id),
+    #[error("the module's version, capabilities and extensions do not allow {0}")]
+    Forbidden(Term),
     /// A rule of one kind, as a phrase that follows the id: "has several predecessors".
     #[error("{0} {1}")]
     Rule(Id, &'static str),

@@ -23,13 +23,17 @@
 //! `-` is only in the module before the step, one with `+` only after it, and one with `#` is in both but left out of
 //! the manual. The step has no hazard, unless a comment says `; has a hazard`.
 
+mod corners;
 mod examples;
 mod limits;
 mod source;
+mod spelling;
 mod syntax;
 mod tools;
 
-pub(crate) use tools::{assemble, disassemble, validate, validate_for_vulkan};
+pub(crate) use corners::corner_modules;
+pub(crate) use spelling::replay_checking_terms;
+pub(crate) use tools::{assemble, disassemble, strictest_validator, validate, validate_for_vulkan};
 
 use crate::ir::{self, Id, Module};
 use crate::step::{Context, Hazard, Kind, Reject};
@@ -131,7 +135,7 @@ impl Case {
     /// Applies a step that must be applicable, validates the result and audits the analyses.
     #[track_caller]
     pub(crate) fn replay(&mut self, step: &str) -> Option<Hazard> {
-        let hazard = kind(&self.step(step)).replay(&mut self.cx).expect("the step is applicable");
+        let hazard = replay_checking_terms(kind(&self.step(step)), &mut self.cx).expect("the step is applicable");
         self.is_for_vulkan &= hazard.is_none_or(|hazard| hazard.is_liftable());
         let check = if self.is_for_vulkan { validate_for_vulkan } else { validate };
         if let Err(why) = check(self.module()) {

@@ -4,7 +4,7 @@ use spirv_tools::TargetEnv;
 use spirv_tools::assembler::{self, Assembler, AssemblerOptions, DisassembleOptions};
 use spirv_tools::val::{self, Validator};
 
-use crate::ir::Module;
+use crate::ir::{Capability, Module, Op, Section};
 
 const UNIVERSAL: [TargetEnv; 7] = {
     use TargetEnv::*;
@@ -37,17 +37,36 @@ pub(crate) fn disassemble(module: &Module) -> String {
     assembler::create(Some(TargetEnv::Universal_1_6)).disassemble(module.to_words(), options).unwrap().unwrap()
 }
 
-fn validate_in(environments: [TargetEnv; 7], module: &Module) -> Result<(), String> {
-    let validator = val::create(Some(environments[usize::from(module.version().1)]));
-    validator.validate(module.to_words(), None).map_err(|why| why.to_string())
+fn validate_in(environment: TargetEnv, module: &Module) -> Result<(), String> {
+    val::create(Some(environment)).validate(known_words(module), None).map_err(|why| why.to_string())
+}
+
+/// The module without the capabilities that are newer than our grammar, at which the validator would stop reading.
+fn known_words(module: &Module) -> Vec<u32> {
+    let mut words = module.to_words();
+    let count = module.section(Section::Capabilities).take_while(|&inst| module.op(inst) == Op::Capability).count();
+    let known = words[5..5 + 2 * count].chunks(2).filter(|inst| Capability::from_u32(inst[1]).is_some());
+    let known: Vec<u32> = known.flatten().copied().collect();
+    words.splice(5..5 + 2 * count, known);
+    words
 }
 
 /// By the universal rules of the module's version.
 pub(crate) fn validate(module: &Module) -> Result<(), String> {
-    validate_in(UNIVERSAL, module)
+    validate_in(UNIVERSAL[usize::from(module.version().1)], module)
 }
 
 /// By the rules of the oldest Vulkan that takes the module's version.
 pub(crate) fn validate_for_vulkan(module: &Module) -> Result<(), String> {
-    validate_in(VULKAN, module)
+    validate_in(VULKAN[usize::from(module.version().1)], module)
+}
+
+/// Validates by the strictest rules that `input` keeps. It must keep some, or no variant of it could be faulted.
+#[track_caller]
+pub(crate) fn strictest_validator(input: &Module) -> impl Fn(&Module) -> Result<(), String> + use<> {
+    assert_eq!(validate(input), Ok(()), "the input is valid");
+    let minor = usize::from(input.version().1);
+    let environments = [VULKAN[minor], TargetEnv::OpenCL_1_2, TargetEnv::OpenCL_2_2, TargetEnv::OpenGL_4_5];
+    let strictest = environments.into_iter().find(|&environment| validate_in(environment, input).is_ok());
+    move |module| validate_in(strictest.unwrap_or(UNIVERSAL[minor]), module)
 }

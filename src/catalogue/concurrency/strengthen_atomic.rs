@@ -13,6 +13,7 @@
 
 use spirv::{MemorySemantics as Semantics, Scope};
 
+use crate::analysis::environment::may_use_device_scope;
 use crate::catalogue::prelude::*;
 use crate::catalogue::recipe::{Draft, Recipe, Stop};
 use crate::proto::transformation_strengthen_atomic::Form;
@@ -55,13 +56,15 @@ impl Recipe for proto::TransformationStrengthenAtomic {
                 let is_narrow = matches!(scope, Some(Scope::Invocation | Scope::Subgroup | Scope::Workgroup));
                 require(is_narrow, Reject::Malformed("the atomic's scope is wide already"))?;
                 // In Vulkan's memory model, Device needs a capability of its own.
-                (
-                    1,
-                    if m.has_capability(Capability::VulkanMemoryModel) { Scope::QueueFamily } else { Scope::Device }
-                        as u32,
-                )
+                let wide =
+                    if m.has_capability(Capability::VulkanMemoryModel) { Scope::QueueFamily } else { Scope::Device };
+                let is_free = wide != Scope::Device || may_use_device_scope(m);
+                draft.sound_if(is_free, Hazard::Vulkan(pointer, "would be the first to need Device scope"));
+                (1, wide as u32)
             }
         };
+        let is_shader = m.has_capability(Capability::Shader);
+        draft.sound_if(is_shader, Hazard::Vulkan(pointer, "would need an order or a scope that is optional in OpenCL"));
         let constant = draft.uint(word)?;
         draft.set_operand(inst, index, constant);
         Ok(())

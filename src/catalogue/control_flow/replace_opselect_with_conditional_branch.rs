@@ -66,7 +66,8 @@ impl Transformation for proto::TransformationReplaceOpSelectWithConditionalBranc
         require(
             is_defined(cx.module(), condition),
             Hazard::Behaviour(condition, "may be undefined, and would be branched on"),
-        )
+        )?;
+        if cx.is_uniform(condition) { Ok(()) } else { cx.parting_hazard(plan.select) }
     }
 
     fn apply(&self, Plan { select, header, merge }: Plan, edit: &mut Edit) {
@@ -104,6 +105,7 @@ fn attempt(fuzz: &mut Fuzzer) -> Option<()> {
         has_scalar_condition(module, select)
             && phi_for(module, select).is_ok()
             && is_defined(module, module.operand(select, 0))
+            && fuzz.parting_hazard(select).is_ok()
     })?;
     let select_id = module.result(select).0;
     if plan(module, select).is_err() {

@@ -2,6 +2,7 @@
 
 use spirv::ExecutionMode;
 
+use crate::analysis::decorations::needs_its_opcode;
 use crate::catalogue::prelude::*;
 
 /// The boolean constant that a step branches on without naming it.
@@ -67,9 +68,7 @@ pub(super) fn phi_type(module: &Module, ty: Id) -> Result<(), Reject> {
 pub(super) fn phi_for(module: &Module, inst: Inst) -> Result<(), Reject> {
     phi_type(module, module.result_type(inst))?;
     let id = module.result(inst);
-    let needs_opcode = [Decoration::NoSignedWrap, Decoration::NoUnsignedWrap, Decoration::FPRoundingMode];
-    let is_bound = needs_opcode.into_iter().any(|decoration| module.has_decoration(id, decoration));
-    require(!is_bound, Reject::Rule(id, "has a decoration that a phi may not have"))
+    require(!needs_its_opcode(module, id), Reject::Rule(id, "has a decoration that a phi may not have"))
 }
 
 /// A phi makes a logical pointer a variable one, and those may be used in fewer ways.

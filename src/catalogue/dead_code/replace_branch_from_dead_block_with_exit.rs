@@ -75,6 +75,10 @@ impl Transformation for proto::TransformationReplaceBranchFromDeadBlockWithExit 
         Ok(Plan { block, successor, exit, value })
     }
 
+    fn spell(&self, plan: &Plan, spelling: &mut Spelling) {
+        spelling.op(plan.exit);
+    }
+
     fn apply(&self, Plan { block, successor, exit, value }: Plan, edit: &mut Edit) {
         edit.ir.trim_phis(successor, Id(self.block_id));
         edit.ir.rewrite(edit.ir.terminator(block), exit, value);

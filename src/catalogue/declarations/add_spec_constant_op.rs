@@ -25,6 +25,10 @@ impl Transformation for proto::TransformationAddSpecConstantOp {
         Ok(words)
     }
 
+    fn spell(&self, words: &Vec<u32>, spelling: &mut Spelling) {
+        spelling.inst(Op::SpecConstantOp, words);
+    }
+
     fn apply(&self, words: Vec<u32>, edit: &mut Edit) {
         edit.ir.declare(Op::SpecConstantOp, Id(self.type_id), Id(self.fresh_id), words);
     }

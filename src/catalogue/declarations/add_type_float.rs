@@ -8,7 +8,7 @@
 //! {add_type_float: {fresh_id: %double, width: 64}}
 //! ```
 
-use super::rules::{unique, width_allowed};
+use super::rules::unique;
 use crate::catalogue::prelude::*;
 
 impl Transformation for proto::TransformationAddTypeFloat {
@@ -16,8 +16,11 @@ impl Transformation for proto::TransformationAddTypeFloat {
 
     fn check(&self, cx: &Context) -> Result<(), Reject> {
         cx.fresh(self.fresh_id)?;
-        width_allowed(cx, self.width, &[(16, Capability::Float16), (64, Capability::Float64)])?;
         unique(cx, Op::TypeFloat, &[self.width])
+    }
+
+    fn spell(&self, (): &(), spelling: &mut Spelling) {
+        spelling.inst(Op::TypeFloat, &[self.width]);
     }
 
     fn apply(&self, (): (), edit: &mut Edit) {
@@ -47,7 +50,7 @@ mod tests {
         );
         assert_eq!(
             case.reject("{add_type_float: {fresh_id: %new, width: 16}}"),
-            Reject::Missing("a capability for that width")
+            Reject::Forbidden(Term::Float { width: 16 })
         );
     }
 }

@@ -7,7 +7,7 @@
 //! {add_type_int: {fresh_id: %uint, width: 32}}
 //! ```
 
-use super::rules::{unique, width_allowed};
+use super::rules::unique;
 use crate::catalogue::prelude::*;
 
 impl Transformation for proto::TransformationAddTypeInt {
@@ -15,8 +15,11 @@ impl Transformation for proto::TransformationAddTypeInt {
 
     fn check(&self, cx: &Context) -> Result<(), Reject> {
         cx.fresh(self.fresh_id)?;
-        width_allowed(cx, self.width, &[(8, Capability::Int8), (16, Capability::Int16), (64, Capability::Int64)])?;
         unique(cx, Op::TypeInt, &[self.width, self.is_signed.into()])
+    }
+
+    fn spell(&self, (): &(), spelling: &mut Spelling) {
+        spelling.inst(Op::TypeInt, &[self.width, self.is_signed.into()]);
     }
 
     fn apply(&self, (): (), edit: &mut Edit) {
@@ -47,11 +50,11 @@ mod tests {
         );
         assert_eq!(
             case.reject("{add_type_int: {fresh_id: %new, width: 64}}"),
-            Reject::Missing("a capability for that width")
+            Reject::Forbidden(Term::Int { width: 64, signed: false })
         );
         assert_eq!(
             case.reject("{add_type_int: {fresh_id: %new, width: 7}}"),
-            Reject::Missing("a capability for that width")
+            Reject::Forbidden(Term::Int { width: 7, signed: false })
         );
     }
 }

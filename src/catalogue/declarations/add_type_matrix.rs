@@ -22,8 +22,11 @@ impl Transformation for proto::TransformationAddTypeMatrix {
             Reject::NotA(column, "a float vector type"),
         )?;
         require((2..=4).contains(&self.column_count), Reject::Malformed("a matrix has 2 to 4 columns"))?;
-        require(module.has_capability(Capability::Matrix), Reject::Missing("the Matrix capability"))?;
         unique(cx, Op::TypeMatrix, &[column.0, self.column_count])
+    }
+
+    fn spell(&self, (): &(), spelling: &mut Spelling) {
+        spelling.op(Op::TypeMatrix);
     }
 
     fn apply(&self, (): (), edit: &mut Edit) {

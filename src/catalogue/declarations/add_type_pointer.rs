@@ -7,8 +7,6 @@
 //! {add_type_pointer: {fresh_id: %pointer, storage_class: Class.Private, base_type_id: %int}}
 //! ```
 
-use rspirv::dr::Operand;
-
 use crate::catalogue::prelude::*;
 
 impl Transformation for proto::TransformationAddTypePointer {
@@ -16,11 +14,8 @@ impl Transformation for proto::TransformationAddTypePointer {
 
     fn check(&self, cx: &Context) -> Result<(), Reject> {
         cx.fresh(self.fresh_id)?;
-        let module = cx.module();
         cx.non_function_type(self.base_type_id)?;
-        let class =
-            StorageClass::from_u32(self.storage_class).ok_or(Reject::Malformed("the storage class is unknown"))?;
-        require(is_enabled(module, class), Reject::Missing("what the storage class needs"))
+        StorageClass::from_u32(self.storage_class).map(drop).ok_or(Reject::Malformed("the storage class is unknown"))
     }
 
     fn hazard(&self, _: &(), cx: &Context) -> Result<(), Hazard> {
@@ -32,6 +27,10 @@ impl Transformation for proto::TransformationAddTypePointer {
             !(is_foreign && is_shader),
             Hazard::Vulkan(Id(self.fresh_id), "has a storage class of OpenCL or OpenGL"),
         )
+    }
+
+    fn spell(&self, (): &(), spelling: &mut Spelling) {
+        spelling.inst(Op::TypePointer, &[self.storage_class, self.base_type_id]);
     }
 
     fn apply(&self, (): (), edit: &mut Edit) {
@@ -48,26 +47,14 @@ impl Transformation for proto::TransformationAddTypePointer {
     }
 }
 
-fn is_enabled(module: &Module, class: StorageClass) -> bool {
-    let capabilities = Operand::StorageClass(class).required_capabilities();
-    let is_in_version = match class {
-        StorageClass::StorageBuffer => {
-            module.version() >= Version(1, 3)
-                || ["SPV_KHR_storage_buffer_storage_class", "SPV_KHR_variable_pointers"]
-                    .iter()
-                    .any(|name| module.has_extension(name))
-        }
-        _ => true,
-    };
-    is_in_version && (capabilities.is_empty() || capabilities.into_iter().any(|needed| module.has_capability(needed)))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
     fn rejects_what_cannot_be_declared() {
+        let forbidden =
+            |class| Reject::Forbidden(Term::Operand(rspirv::grammar::OperandKind::StorageClass, class as u32));
         let case = Case::new("; version 1.0 | ; needs %int_1");
         assert_eq!(case.reject("{add_type_pointer: {fresh_id: %main}}"), Reject::NotFresh(case.id("main")));
         assert_eq!(
@@ -80,11 +67,11 @@ mod tests {
         );
         assert_eq!(
             case.reject("{add_type_pointer: {fresh_id: %new, base_type_id: %int, storage_class: Class.StorageBuffer}}"),
-            Reject::Missing("what the storage class needs")
+            forbidden(StorageClass::StorageBuffer)
         );
         assert_eq!(
             case.reject("{add_type_pointer: {fresh_id: %new, base_type_id: %int, storage_class: Class.RayPayloadKHR}}"),
-            Reject::Missing("what the storage class needs")
+            forbidden(StorageClass::RayPayloadKHR)
         );
     }
 

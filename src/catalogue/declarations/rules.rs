@@ -7,12 +7,6 @@ pub(super) fn unique(cx: &Context, op: Op, operands: &[u32]) -> Result<(), Rejec
     cx.module().find_type(op, operands).map_or(Ok(()), |ty| Err(Reject::Rule(ty, "is that type already")))
 }
 
-/// 32 bits are always allowed, and each of `others` with its capability.
-pub(super) fn width_allowed(cx: &Context, width: u32, others: &[(u32, Capability)]) -> Result<(), Reject> {
-    let is_enabled = others.iter().any(|&(other, needed)| other == width && cx.module().has_capability(needed));
-    require(width == 32 || is_enabled, Reject::Missing("a capability for that width"))
-}
-
 /// Whether `ty` may be an element of a new array or struct.
 pub(super) fn nestable(cx: &Context, ty: Id) -> Result<(), Reject> {
     let module = cx.module();

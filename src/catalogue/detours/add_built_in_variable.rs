@@ -11,6 +11,7 @@
 
 use spirv::BuiltIn;
 
+use crate::analysis::environment::may_be_for_opengl;
 use crate::analysis::stages::{Stages, module_stages};
 use crate::analysis::workgroup::built_ins;
 use crate::catalogue::prelude::*;
@@ -27,6 +28,13 @@ impl Recipe for proto::TransformationAddBuiltInVariable {
         };
         require(fits, Reject::Malformed("the built-in does not suit the module's stages"))?;
         built_ins(m, built_in).try_for_each(|id| Err(Reject::Rule(id, "is that built-in already")))?;
+        if built_in == BuiltIn::VertexIndex {
+            let hazard = Hazard::Vulkan(
+                m.entry_points().next().map_or(Id::NONE, |entry| entry.function),
+                "may be meant for OpenGL, which has no VertexIndex",
+            );
+            draft.sound_if(!may_be_for_opengl(m), hazard);
+        }
         let ty = match built_in {
             BuiltIn::FragCoord => draft.vector_type(draft.float_type()?, 4)?,
             BuiltIn::LaunchIdKHR => draft.vector_type(draft.uint_type()?, 3)?,

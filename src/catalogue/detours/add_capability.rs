@@ -45,14 +45,17 @@ impl Transformation for proto::TransformationAddCapability {
             Capability::Int16 => {
                 require(lacks_type(16), Reject::Malformed("the module has a storage-only type of that width"))
             }
-            Capability::Int64 | Capability::DotProduct | Capability::DotProductInput4x8BitPacked => Ok(()),
-            _ => require(m.version() >= Version(1, 3), Reject::Missing("SPIR-V 1.3")),
+            _ => Ok(()),
         }
         .map(|()| capability)
     }
 
     fn hazard(&self, &capability: &Capability, _: &Context) -> Result<(), Hazard> {
         Err(Hazard::NewCapability(capability))
+    }
+
+    fn spell(&self, &capability: &Capability, spelling: &mut Spelling) {
+        spelling.inst(Op::Capability, &[capability as u32]);
     }
 
     fn apply(&self, capability: Capability, Edit { ir, .. }: &mut Edit) {
@@ -88,7 +91,10 @@ mod tests {
             case.reject("{add_capability: {capability_word: 11}}"),
             Reject::Malformed("the module has that capability already")
         );
-        assert_eq!(case.reject("{add_capability: {capability_word: 64}}"), Reject::Missing("SPIR-V 1.3"));
+        assert_eq!(
+            case.reject("{add_capability: {capability_word: 64}}"),
+            Reject::Forbidden(Term::Operand(rspirv::grammar::OperandKind::Capability, 64))
+        );
     }
 
     #[test]

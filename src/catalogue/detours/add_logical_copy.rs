@@ -24,7 +24,6 @@ fn is_aggregate(m: &Module, ty: Id) -> bool {
 impl proto::TransformationAddLogicalCopy {
     fn route(&self, draft: &mut Draft, from: Detour) -> Result<Id, Stop> {
         let (m, declaration) = (draft.m, draft.cx.def(from.ty)?);
-        require(m.version() >= Version(1, 4), Reject::Missing("SPIR-V 1.4"))?;
         require(is_aggregate(m, from.ty), Reject::NotA(from.value, "a struct or array of plain data"))?;
         let operands: Vec<Id> = m.operands(declaration).iter().map(Id::from).collect();
         let twin = draft.declare(m.op(declaration), Id::NONE, &operands);
@@ -57,8 +56,8 @@ mod tests {
     fn needs_version_1_4() {
         let case = Case::new("; needs %null_arr2_int");
         assert_eq!(
-            case.reject("{add_logical_copy: {value_id: %null_arr2_int, insert_before: at(%entry, OpReturn, 0)}}"),
-            Reject::Missing("SPIR-V 1.4")
+            case.reject("{add_logical_copy: {value_id: %null_arr2_int, insert_before: at(%entry, OpReturn, 0), fresh_ids: [%a, %b, %c]}}"),
+            Reject::Forbidden(Term::Op(Op::CopyLogical))
         );
     }
 

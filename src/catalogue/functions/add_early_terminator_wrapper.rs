@@ -29,12 +29,12 @@ impl Transformation for proto::TransformationAddEarlyTerminatorWrapper {
         cx.all_fresh(self.fresh_ids())?;
         let op = Op::from_u32(self.opcode).filter(|op| EARLY_TERMINATORS.contains(op));
         let op = op.ok_or(Reject::Malformed("the opcode is not an early terminator"))?;
-        let is_known = op != Op::TerminateInvocation
-            || module.version() >= Version(1, 6)
-            || module.has_extension("SPV_KHR_terminate_invocation");
-        let is_enabled = op == Op::Unreachable || is_known && module.has_capability(Capability::Shader);
-        require(is_enabled, Reject::Missing("the capability or extension of that terminator"))?;
         Ok((op, wrapper_types(module).ok_or(Reject::Missing("the type of a function that takes and returns nothing"))?))
+    }
+
+    fn spell(&self, &(op, _): &Self::Plan, spelling: &mut Spelling) {
+        spelling.op(Op::Function);
+        spelling.op(op);
     }
 
     fn apply(&self, (op, (void, ty)): Self::Plan, edit: &mut Edit) {
@@ -67,7 +67,7 @@ mod tests {
         assert_eq!(case.reject(&add("%f", "OpKill")), Reject::NotFresh(case.id("f")));
         assert_eq!(case.reject(&add("%b", "OpReturn")), Reject::Malformed("the opcode is not an early terminator"));
         let step = add("%b", "OpTerminateInvocation");
-        assert_eq!(case.reject(&step), Reject::Missing("the capability or extension of that terminator"));
+        assert_eq!(case.reject(&step), Reject::Forbidden(Term::Op(Op::TerminateInvocation)));
         assert_eq!(Case::new("; version 1.6").hazard(&step), None);
     }
 }

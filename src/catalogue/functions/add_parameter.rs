@@ -19,7 +19,7 @@
 use rustc_hash::FxHashSet;
 
 use super::calls::{argument, argument_hazard, ensure_argument};
-use super::parameters::{Signature, pick_signature};
+use super::parameters::{Signature, linkage_hazard, pick_signature};
 use crate::analysis::stages::{Stages, stages_reaching};
 use crate::catalogue::prelude::*;
 
@@ -50,6 +50,7 @@ impl Transformation for proto::TransformationAddParameter {
     }
 
     fn hazard(&self, plan: &Plan, cx: &Context) -> Result<(), Hazard> {
+        linkage_hazard(cx.module(), plan.func)?;
         let ty = Id(self.parameter_type_id);
         require(suits(cx.module(), plan.func, ty), Hazard::Vulkan(ty, "does not suit a new parameter there"))?;
         plan.arguments.iter().try_for_each(|&(call, value)| argument_hazard(cx, value, call))

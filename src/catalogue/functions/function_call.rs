@@ -55,6 +55,8 @@ impl Transformation for proto::TransformationFunctionCall {
                 require(!is_shared, Hazard::Behaviour(given, "is shared with other invocations"))?;
             }
             live_callee_hazard(cx, call.callee)?;
+            // The callee may branch on any value, now or after later steps.
+            cx.parting_hazard(call.at)?;
             let hazard = Hazard::Behaviour(Id(self.callee_id), "is called against the promise of a control");
             require(!breaks_promise(module, block, Effect::GlobalWrite), hazard)?;
         }
@@ -151,7 +153,9 @@ fn pick_live_call(fuzz: &Fuzzer) -> Option<(Inst, Func)> {
         let is_usable = |id| !facts.is_fragment(id) && module.func(id).is_some_and(wanted);
         module.func(fuzz.random.find(facts.livesafe_functions(), 16, is_usable)?)
     })?;
-    let is_fit = |&at: &Inst| module.func_of(at) != Some(callee) && cost::is_quick_enough(fuzz, at, callee);
+    let is_fit = |&at: &Inst| {
+        module.func_of(at) != Some(callee) && fuzz.parting_hazard(at).is_ok() && cost::is_quick_enough(fuzz, at, callee)
+    };
     Some((pick_site(fuzz, || fuzz.pick_point(Op::FunctionCall).filter(is_fit))?, callee))
 }
 

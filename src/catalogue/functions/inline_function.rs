@@ -70,6 +70,11 @@ impl Site {
 
         module.func_body(callee).try_for_each(|inst| unpinned(module, inst))?;
         cx.room_for_variables(0, module.body(entry).take_while(|&inst| module.op(inst) == Op::Variable).count())?;
+        // An untyped variable is copied to the place of the call, like any other instruction.
+        let is_variable = |inst: Inst| matches!(module.op(inst), Op::Variable | Op::UntypedVariableKHR);
+        let is_opening = module.prev_block(block).is_none() && module.prev(call).is_none_or(is_variable);
+        let has_untyped = module.notable(callee).iter().any(|&inst| is_variable(inst));
+        require(is_opening || !has_untyped, Reject::Rule(function, "has an untyped variable"))?;
         let depth = module.enclosing_headers(block).count() + usize::from(module.is_loop_header(block));
         let fits = depth + module.func_size(callee) as usize <= limits::NESTING
             || module.can_nest_deeper(&module.blocks(callee).collect::<Vec<_>>(), depth);

@@ -3,6 +3,8 @@
 use smallvec::SmallVec;
 use spirv::NonsemanticShaderDebuginfo100Op::DebugDeclare;
 
+use crate::analysis::decorations::suits_any_opcode;
+use crate::analysis::environment::is_linked;
 use crate::catalogue::prelude::*;
 use crate::ir::grammar::ExtSet;
 
@@ -44,6 +46,14 @@ impl Signature {
         Ok(position)
     }
 
+    /// The hazards of changing the parameters, of which those at `redefined` become instructions.
+    pub(super) fn hazard(&self, module: &Module, redefined: &[usize]) -> Result<(), Hazard> {
+        linkage_hazard(module, self.func)?;
+        redefined.iter().map(|&position| module.result(self.parameters[position])).try_for_each(|id| {
+            require(suits_any_opcode(module, id), Hazard::Vulkan(id, "has a decoration that is meant for a parameter"))
+        })
+    }
+
     /// The first instruction after the function's variables.
     pub(super) fn start(&self, module: &Module) -> Inst {
         let entry = module.entry_block(self.func).expect("the function has a body");
@@ -57,6 +67,11 @@ impl Signature {
         edit.ir.remove_keeping_notes(parameter);
         edit.ir.insert(Pos::Before(start), op, ty, id, operands.iter().copied());
     }
+}
+
+pub(super) fn linkage_hazard(module: &Module, func: Func) -> Result<(), Hazard> {
+    let id = module.func_id(func);
+    require(!is_linked(module, id), Hazard::Behaviour(id, "is exported, so it has callers that would not change"))
 }
 
 /// Whether `inst` describes a variable or a parameter to a debugger, and takes nothing else in its place.
@@ -78,7 +93,7 @@ pub(super) fn drop_arguments(edit: &mut Edit, call: Inst, positions: &[usize], e
 /// `per_call` more instructions. One that is called is favoured.
 pub(super) fn pick_signature(fuzz: &Fuzzer, per_call: usize, wanted: impl Fn(Func) -> bool) -> Option<Signature> {
     let module = fuzz.module();
-    let is_usable = |func| wanted(func) && module.is_only_called(func);
+    let is_usable = |func| wanted(func) && module.is_only_called(func) && linkage_hazard(module, func).is_ok();
     let call = fuzz
         .random
         .percent(70)

@@ -34,6 +34,10 @@ impl Transformation for proto::TransformationPermuteFunctionParameters {
         Ok(signature)
     }
 
+    fn hazard(&self, signature: &Signature, cx: &Context) -> Result<(), Hazard> {
+        signature.hazard(cx.module(), &[])
+    }
+
     fn apply(&self, signature: Signature, edit: &mut Edit) {
         let order = self.permutation.iter().map(|&position| position as usize);
         for position in order.clone() {

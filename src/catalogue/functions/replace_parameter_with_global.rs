@@ -50,6 +50,7 @@ impl Transformation for proto::TransformationReplaceParameterWithGlobal {
 
     fn hazard(&self, plan: &Plan, cx: &Context) -> Result<(), Hazard> {
         let module = cx.module();
+        plan.signature.hazard(module, &[plan.position])?;
         plan.variable.hazard(cx)?;
         let entry = cx.live_block(plan.signature.start(module));
         let is_broken = entry.is_some_and(|entry| breaks_promise(module, entry, Effect::GlobalRead));

@@ -57,6 +57,7 @@ impl Transformation for proto::TransformationReplaceParamsWithStruct {
     }
 
     fn hazard(&self, plan: &Plan, cx: &Context) -> Result<(), Hazard> {
+        plan.signature.hazard(cx.module(), &plan.positions)?;
         struct_hazard(cx.module(), plan.ty)
     }
 

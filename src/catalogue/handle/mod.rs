@@ -17,7 +17,7 @@ pub(crate) use random::Random;
 use super::{Donors, Pass};
 use crate::ir::{Capability, Func};
 use crate::proto;
-use crate::step::{Context, Hazard, Transformation};
+use crate::step::{Context, Hazard, Transformation, admit};
 
 /// What the user allows.
 #[derive(Clone, Copy, Debug, Default)]
@@ -224,9 +224,9 @@ impl<'a> Fuzzer<'a> {
             return Err(step);
         }
         let before = self.module().inlined_size();
-        match step.hazard(&plan, &self.cx) {
-            Err(hazard) if !self.rules.lift(hazard) => return Err(step),
-            _ => step.apply(plan, &mut self.cx.edit()),
+        match admit(&step, &plan, &self.cx) {
+            Ok(hazard) if hazard.is_none_or(|it| self.rules.lift(it)) => step.apply(plan, &mut self.cx.edit()),
+            _ => return Err(step),
         }
         self.account(step.into(), before);
         Ok(())

@@ -41,6 +41,10 @@ impl Transformation for proto::TransformationAddNoContractionDecoration {
         )
     }
 
+    fn spell(&self, _: &Inst, spelling: &mut Spelling) {
+        spelling.decoration(Decoration::NoContraction, &[]);
+    }
+
     fn apply(&self, _: Inst, edit: &mut Edit) {
         edit.ir.decorate(Id(self.result_id), Decoration::NoContraction, &[]);
     }

@@ -47,6 +47,10 @@ impl Transformation for proto::TransformationAddRelaxedDecoration {
         Ok(id)
     }
 
+    fn spell(&self, _: &Id, spelling: &mut Spelling) {
+        spelling.decoration(Decoration::RelaxedPrecision, &[]);
+    }
+
     fn apply(&self, id: Id, edit: &mut Edit) {
         edit.ir.decorate(id, Decoration::RelaxedPrecision, &[]);
     }

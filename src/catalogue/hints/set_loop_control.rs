@@ -43,10 +43,12 @@ impl Transformation for proto::TransformationSetLoopControl {
         require((PROMISES | requests).contains(new), Reject::Malformed("the control has unknown or conflicting bits"))?;
         let is_promised = control_of(module, merge).contains(new & PROMISES);
         require(is_promised, Reject::Rule(Id(self.block_id), "does not make that promise"))?;
-        let is_in_version = !new.intersects(PARTIAL) || module.version() >= Version(1, 4);
-        require(is_in_version, Reject::Missing("version 1.4, for peel and partial counts"))?;
         let has_bits = self.counts().all(|(bit, count)| count == 0 || new.contains(bit));
         require(has_bits, Reject::Malformed("a count is given without its bit")).map(|()| merge)
+    }
+
+    fn spell(&self, _: &Inst, spelling: &mut Spelling) {
+        spelling.inst(Op::LoopMerge, &[0, 0, self.loop_control & !PROMISES.bits()]);
     }
 
     fn apply(&self, merge: Inst, edit: &mut Edit) {
@@ -108,7 +110,10 @@ mod tests {
             assert_eq!(reject(&format!("loop_control: {control}")), reason);
         }
         assert_eq!(reject("loop_control: 4"), Reject::Rule(case.id("head"), "does not make that promise"));
-        assert_eq!(reject("loop_control: 128"), Reject::Missing("version 1.4, for peel and partial counts"));
+        assert_eq!(
+            reject("loop_control: 128"),
+            Reject::Forbidden(Term::Operand(rspirv::grammar::OperandKind::LoopControl, 128))
+        );
         assert_eq!(reject("partial_count: 2"), Reject::Malformed("a count is given without its bit"));
     }
 }

@@ -93,6 +93,10 @@ impl Transformation for proto::TransformationSetMemoryOperandsMask {
         require(Access::from_bits_retain(self.memory_operands_mask).contains(needed), hazard)
     }
 
+    fn spell(&self, mask: &Mask, spelling: &mut Spelling) {
+        spelling.inst(Op::Load, &[0, self.memory_operands_mask & !mask.bits.bits()]);
+    }
+
     fn apply(&self, mask: Mask, edit: &mut Edit) {
         if mask.is_written(&edit.ir) {
             edit.ir.set_operand(mask.inst, mask.position, self.memory_operands_mask);

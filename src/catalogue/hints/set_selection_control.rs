@@ -26,6 +26,10 @@ impl Transformation for proto::TransformationSetSelectionControl {
         super::merge_inst(cx, self.block_id, Op::SelectionMerge, "a selection header")
     }
 
+    fn spell(&self, _: &Inst, spelling: &mut Spelling) {
+        spelling.inst(Op::SelectionMerge, &[0, self.selection_control]);
+    }
+
     fn apply(&self, merge: Inst, edit: &mut Edit) {
         edit.ir.set_operand(merge, 1, self.selection_control);
     }

@@ -12,6 +12,7 @@
 
 use super::rules::{MUST_STAY, is_dead, pick_use_of, point_for, vulkan_hazard};
 use crate::analysis::convergence::has_convergent_code;
+use crate::analysis::decorations::may_be_used_by;
 use crate::analysis::operands::{is_pinned_operand, needs_constant};
 use crate::analysis::risky::is_risky_operand;
 use crate::analysis::undefined::is_defined;
@@ -23,7 +24,9 @@ impl Transformation for proto::TransformationReplaceIrrelevantId {
     fn check(&self, cx: &Context) -> Result<IdUse, Reject> {
         let (module, found) = (cx.module(), cx.find_use(&self.id_use_descriptor)?);
         require(cx.is_irrelevant(found.id), Reject::NotA(found.id, "irrelevant"))?;
-        let new = cx.value_of_type(self.replacement_id, cx.type_of(found.id)?)?;
+        let (new, ty) = (Id(self.replacement_id), cx.type_of(found.id)?);
+        require(cx.type_of(new)? == ty, Reject::WrongType(new, ty))?;
+        require(may_be_used_by(module, new, found.inst), Reject::Rule(new, "may have no other kind of use"))?;
         let is_variable = module.op(found.inst) == Op::Variable;
         let is_allowed = is_open(module, found) && (!is_variable || module.is_constant(new));
         require(is_allowed, Reject::Rule(found.id, MUST_STAY))?;
@@ -41,10 +44,12 @@ impl Transformation for proto::TransformationReplaceIrrelevantId {
         }
         let is_risky = is_risky_operand(module, found.inst, found.index);
         require(!is_risky, Hazard::Behaviour(found.id, "is an operand for which some values are undefined"))?;
-        let may_diverge = opcodes::is_branch(module.op(found.inst))
-            && !module.is_constant(new)
-            && module.func_of(found.inst).is_some_and(|func| has_convergent_code(module, func));
-        require(!may_diverge, Hazard::Behaviour(new, "may part invocations that have to run together"))?;
+        let branching = module.block_of(found.inst).filter(|_| opcodes::is_branch(module.op(found.inst)));
+        if let Some(block) = branching.filter(|_| !module.is_constant(new)) {
+            let is_solo = !has_convergent_code(module, module.block_func(block));
+            require(is_solo, Hazard::Behaviour(new, "may part invocations that have to run together"))?;
+            cx.parting_hazard(found.inst)?;
+        }
         require(is_defined(module, new), Hazard::Behaviour(new, "may be undefined"))
     }
 

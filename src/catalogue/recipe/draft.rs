@@ -27,11 +27,23 @@ pub(super) enum Change {
     },
     Decorate(Id, Decoration, Option<u32>),
     Rewrite(Inst, Op, Ids),
+    /// An old instruction with new operands, which spell nothing new.
+    SetOperand(Inst, Op, Ids),
     Synonym(Id, Id),
     Other(Deferred),
 }
 
 impl Change {
+    pub(super) fn spell(&self, spelling: &mut Spelling) {
+        match self {
+            Change::Insert { op, operands, .. } | Change::Rewrite(_, op, operands) => {
+                spelling.inst(*op, &operands.iter().map(|id| id.0).collect::<SmallVec<[u32; 8]>>());
+            }
+            Change::Decorate(_, decoration, value) => spelling.decoration(*decoration, value.as_slice()),
+            Change::SetOperand(..) | Change::Variable { .. } | Change::Synonym(..) | Change::Other(_) => {}
+        }
+    }
+
     pub(super) fn make(self, Edit { ir, facts, .. }: &mut Edit) {
         match self {
             Change::Insert { at, op, ty, result, operands } => _ = ir.insert(at, op, ty, result, operands),
@@ -43,7 +55,9 @@ impl Change {
                 }
             }
             Change::Decorate(id, decoration, value) => ir.decorate(id, decoration, value.as_slice()),
-            Change::Rewrite(inst, op, operands) => ir.rewrite(inst, op, operands),
+            Change::Rewrite(inst, op, operands) | Change::SetOperand(inst, op, operands) => {
+                ir.rewrite(inst, op, operands)
+            }
             Change::Synonym(a, b) => facts.add_synonym(ir, a, b),
             Change::Other(edit) => edit(ir, facts),
         }
@@ -77,7 +91,12 @@ impl<'a> Draft<'a> {
 
     /// Notes `hazard` unless `holds`.
     pub(crate) fn sound_if(&mut self, holds: bool, hazard: Hazard) {
-        self.hazard = self.hazard.or(require(holds, hazard).err());
+        self.heed(require(holds, hazard));
+    }
+
+    /// Notes the hazard that a guard has found, if any.
+    pub(crate) fn heed(&mut self, guard: Result<(), Hazard>) {
+        self.hazard = self.hazard.or(guard.err());
     }
 
     /// The next fresh id.
@@ -87,7 +106,7 @@ impl<'a> Draft<'a> {
         given.map_or(Id(next), Id::from)
     }
 
-    /// Any other edit. It sees the module as the edits before it have left it.
+    /// Any other edit, which may add only what every module allows. It sees the module as the edits before it have left it.
     pub(crate) fn later(&mut self, edit: impl FnOnce(&mut Editor, &mut Facts) + 'static) {
         self.changes.push(Change::Other(Box::new(edit)));
     }
@@ -146,7 +165,7 @@ impl<'a> Draft<'a> {
     pub(crate) fn set_operand(&mut self, inst: Inst, index: usize, id: Id) {
         let mut operands: Ids = self.m.operands(inst).iter().map(Id::from).collect();
         operands[index] = id;
-        self.changes.push(Change::Rewrite(inst, self.m.op(inst), operands));
+        self.changes.push(Change::SetOperand(inst, self.m.op(inst), operands));
     }
 
     pub(super) fn synonym(&mut self, a: Id, b: Id) {

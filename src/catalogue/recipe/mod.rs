@@ -79,6 +79,10 @@ impl<T: Recipe> Transformation for T {
         plan.hazard.map_or(Ok(()), Err)
     }
 
+    fn spell(&self, plan: &Plan, spelling: &mut Spelling) {
+        plan.changes.iter().for_each(|change| change.spell(spelling));
+    }
+
     fn apply(&self, plan: Plan, edit: &mut Edit) {
         plan.changes.into_iter().for_each(|change| change.make(edit));
     }

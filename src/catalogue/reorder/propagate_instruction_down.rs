@@ -27,6 +27,7 @@ use super::propagation::{
     SPECULATED, WINDOW, check_operands, check_phi, fresh_id_for_each, has_variable_pointers, is_computation,
     opaque_hazard,
 };
+use crate::analysis::decorations::{needs_its_opcode, suits_any_opcode};
 use crate::analysis::risky::is_speculatable;
 use crate::analysis::undefined::is_defined;
 use crate::catalogue::prelude::*;
@@ -61,7 +62,7 @@ impl Transformation for proto::TransformationPropagateInstructionDown {
         let join = join(module, block, inst, &targets);
         if let Some(join) = join {
             check_phi(module, id, module.incoming(join).count())?;
-            require(!has_operation_rule(module, id), Reject::Rule(id, "has a decoration that a phi cannot have"))?;
+            require(!needs_its_opcode(module, id), Reject::Rule(id, "has a decoration that a phi cannot have"))?;
         }
         let is_served = |user: Inst, index: usize| match module.block_of(user) {
             Some(home) if module.op(user) == Op::Phi => {
@@ -88,9 +89,7 @@ impl Transformation for proto::TransformationPropagateInstructionDown {
     fn hazard(&self, plan: &Plan, cx: &Context) -> Result<(), Hazard> {
         let (module, id) = (cx.module(), cx.module().result(plan.inst));
         opaque_hazard(module, plan.inst)?;
-        let suits_phi = module
-            .decorations(id)
-            .all(|found| found.is(Decoration::RelaxedPrecision) || found.is(Decoration::NonUniform));
+        let suits_phi = suits_any_opcode(module, id);
         require(plan.join.is_none() || suits_phi, Hazard::Vulkan(id, "has a decoration that is meant for arithmetic"))?;
         let is_new_path =
             |&to: &Block| !module.strictly_dominates(plan.block, to) && !cx.facts().is_dead(module.label(to));
@@ -194,12 +193,6 @@ fn join(module: &Module, block: Block, inst: Inst, targets: &[Block]) -> Option<
         && module.incoming(merge).all(|from| targets.iter().any(|&to| module.dominates(to, from)))
         && (module.pointer(module.result(inst)).is_none() || has_variable_pointers(module));
     is_wanted.then_some(merge)
-}
-
-/// Whether `id` has a decoration that the universal rules allow on certain operations only.
-fn has_operation_rule(module: &Module, id: Id) -> bool {
-    use Decoration::*;
-    [NoSignedWrap, NoUnsignedWrap, FPRoundingMode].into_iter().any(|decoration| module.has_decoration(id, decoration))
 }
 
 pub(super) const PASS: Pass =

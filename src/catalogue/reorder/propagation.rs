@@ -1,5 +1,6 @@
 //! What moving a computation to other blocks needs, whichever way it goes.
 
+use crate::analysis::convergence::is_convergent;
 use crate::analysis::opaque_values::is_image_or_sampler;
 use crate::catalogue::prelude::*;
 
@@ -36,10 +37,11 @@ pub(super) fn check_operands(module: &Module, inst: Inst) -> Result<(), Reject> 
     bound.map_or(Ok(()), |(_, id)| Err(Reject::Unavailable(id)))
 }
 
-/// Images, samplers and the like stay in the block that loads them.
+/// Images, samplers and the like stay in the block that loads them, and work on cooperative matrices stays too.
 pub(super) fn opaque_hazard(module: &Module, inst: Inst) -> Result<(), Hazard> {
     let is_opaque = module.holds(module.result_type(inst)).contains(Holds::OPAQUE);
-    require(!is_opaque, Hazard::Vulkan(module.result(inst), "is an opaque value"))
+    require(!is_opaque, Hazard::Vulkan(module.result(inst), "is an opaque value"))?;
+    require(!is_convergent(module, inst), Hazard::Behaviour(module.result(inst), "is computed by invocations together"))
 }
 
 /// The pairs of a message that gives each of `blocks` a fresh id.

@@ -27,49 +27,21 @@
 //!   fresh_ids: [%t, %front, %bit, %odd, %work2, %sum2, %exit2, %exit]}}
 //! ```
 
-use super::area::{Area, runs_solo};
+use super::area::Area;
 use super::builder::Builder;
 use super::carry::isolate;
 use super::sampling::{afford_copies, pick_regions};
-use crate::analysis::convergence::has_convergent_code;
 use crate::analysis::promises::Effect;
-use crate::catalogue::control_flow::rules::reconverges_maximally;
 use crate::catalogue::prelude::*;
 use crate::catalogue::recipe::{Draft, Recipe, Stop, with_fresh_ids};
-
-/// Whether any shader that runs `block` has code that invocations must run together.
-fn has_company(m: &Module, block: Block) -> bool {
-    let mut roots = m.callers_tree(m.block_func(block)).into_iter().filter(|&func| m.calls_to(func).next().is_none());
-    roots.any(|func| has_convergent_code(m, func))
-}
-
-/// Whether invocations that part at `block` meet again as far as any later code can tell. Without maximal reconvergence
-/// a merge block only promises that for flow which was uniform.
-fn rejoins(m: &Module, block: Block) -> bool {
-    let is_outermost = m.nesting(block).construct.is_none() && m.is_entry_point(m.block_func(block));
-    is_outermost || reconverges_maximally(m) || !has_company(m, block)
-}
-
-/// Whether two copies of `inst` might be compiled to round differently.
-fn may_round(m: &Module, inst: Inst) -> bool {
-    let is_float = matches!(m.ty(m.lanes(m.result_type(inst)).0), Type::Float { .. } | Type::Matrix { .. });
-    let only_moves = matches!(
-        m.op(inst),
-        Op::Load | Op::Phi | Op::CopyObject | Op::CompositeExtract | Op::CompositeConstruct | Op::VectorShuffle
-    );
-    m.op(inst) == Op::FunctionCall || is_float && !only_moves
-}
 
 impl Recipe for proto::TransformationAddDivergentTwin {
     const MAY_SPARE_IDS: bool = true;
 
     fn write(&self, draft: &mut Draft) -> Result<(), Stop> {
-        let (cx, m, entry) = (draft.cx, draft.m, Id(self.entry_id));
-        let area = Area::new(m, cx.block(entry)?, cx.block(self.stop_id)?)?;
-        runs_solo(draft, &area.blocks);
-        draft.sound_if(rejoins(m, area.entry), Hazard::Behaviour(entry, "may part invocations for later code too"));
-        let stays_uniform = !area.insts(m).any(|inst| may_round(m, inst)) || !has_company(m, area.entry);
-        draft.sound_if(stays_uniform, Hazard::Behaviour(entry, "may compute a float that has to be uniform"));
+        let (cx, m) = (draft.cx, draft.m);
+        let area = Area::new(m, cx.block(self.entry_id)?, cx.block(self.stop_id)?)?;
+        draft.heed(cx.twin_hazard(&area.blocks, m.first_inst(area.stop)));
 
         let first = m.entry_block(m.block_func(area.entry)).expect("the function has the area's blocks");
         draft.has_effect(m.block_end(first), Effect::GlobalRead);
@@ -100,7 +72,7 @@ pub(super) const PASS: Pass =
 
 fn attempt(fuzz: &mut Fuzzer) -> Option<()> {
     let built_in_id = fuzz.ensure_invocation_index()?.0;
-    let blocks = pick_regions(fuzz, 1, rejoins)?;
+    let blocks = pick_regions(fuzz, 1, |cx, block| cx.may_have_twin_at(block))?;
     let m = fuzz.module();
     afford_copies(fuzz, &Area::new(m, blocks[0], blocks[1]).ok()?, 1)?;
     let (entry_id, stop_id) = (m.label(blocks[0]).0, m.label(blocks[1]).0);

@@ -5,6 +5,7 @@ use crate::catalogue::control_flow::rules::{reachable, reconverges_maximally};
 use crate::catalogue::prelude::*;
 use crate::catalogue::recipe::Draft;
 use crate::ir::Blocks;
+use crate::step::divergence::RUNS_TOGETHER;
 
 /// The most blocks that a step looks at.
 const MAX_BLOCKS: usize = 400;
@@ -67,7 +68,7 @@ pub(super) fn convergent_block(m: &Module, blocks: &[Block]) -> Option<Block> {
 /// Notes a hazard unless it is all the same to `blocks` which invocations run them together.
 pub(super) fn runs_solo(draft: &mut Draft, blocks: &[Block]) {
     if let Some(block) = convergent_block(draft.m, blocks) {
-        draft.sound_if(false, Hazard::Behaviour(draft.m.label(block), "has code that invocations must run together"));
+        draft.sound_if(false, Hazard::Behaviour(draft.m.label(block), RUNS_TOGETHER));
     }
 }
 

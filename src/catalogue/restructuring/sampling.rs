@@ -45,7 +45,8 @@ pub(super) fn pick_loop(fuzz: &Fuzzer, copies: usize) -> Option<Loop> {
 
 /// Whether at most one loop repeats `block`, in its function and its callers. Some drivers end a shader after a fixed
 /// number of trips of all its loops together, so new loops stay out of hot code.
-pub(super) fn is_cool(m: &Module, block: Block) -> bool {
+pub(super) fn is_cool(cx: &Context, block: Block) -> bool {
+    let m = cx.module();
     let depth = |block: Block| loops_around(m, block).take(2).count();
     let deepest_call = |func: Func| m.calls_to(func).filter_map(|call| m.block_of(call)).map(depth).max();
     depth(block) + m.callers_tree(m.block_func(block)).into_iter().filter_map(deepest_call).sum::<usize>() <= 1
@@ -56,12 +57,12 @@ pub(super) fn is_cool(m: &Module, block: Block) -> bool {
 pub(super) fn pick_regions(
     fuzz: &mut Fuzzer,
     most: usize,
-    wanted: impl Fn(&Module, Block) -> bool,
+    wanted: impl Fn(&Context, Block) -> bool,
 ) -> Option<Vec<Block>> {
     let (m, mut points) = (fuzz.module(), Vec::new());
     let start = fuzz.pick_block(|block| {
         let span = 1 + fuzz.random.below(MAX_SPAN);
-        points = if m.is_reachable(block) && wanted(m, block) { borders(m, block, span) } else { Vec::new() };
+        points = if m.is_reachable(block) && wanted(fuzz, block) { borders(m, block, span) } else { Vec::new() };
         points.len() > most.min(2)
     })?;
     fuzz.afford(Some(m.block_func(start)), SCAFFOLD * most)?;

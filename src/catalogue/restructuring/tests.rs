@@ -1,6 +1,7 @@
 use crate::catalogue::control_flow::samples::{DIAMOND, ELECT, LOOP, MAXIMAL, MID_EXIT, SWITCH, UNREACHABLE};
 use crate::catalogue::prelude::*;
 use crate::catalogue::{self, Random};
+use crate::step::divergence::{PARTS_FOR_GOOD, ROUNDS_APART};
 use crate::testing::validate;
 
 /// What any step of the family may look up.
@@ -113,6 +114,53 @@ fn twins_do_not_disturb_later_convergent_code() {
         "OpBranch %a | %a = OpLabel | %f = OpFMul %float %float_3 %float_3 | OpBranch %b | %b = OpLabel | {ELECT}"
     ));
     assert_eq!(floats.hazard(&twin("a", "b")).unwrap().phrase(), "may compute a float that has to be uniform");
+}
+
+#[test]
+fn flow_is_not_uniform_once_some_invocations_may_have_left() {
+    let region = format!("OpBranch %a | %a = OpLabel | OpBranch %b | %b = OpLabel | {ELECT}");
+    let leave =
+        "OpSelectionMerge %on None | OpBranchConditional %true %out %on | %out = OpLabel | OpReturn | %on = OpLabel";
+    let early = case(&format!("{leave} | {region}"));
+    assert_eq!(early.hazard(&twin("a", "b")).map(Hazard::phrase), Some(PARTS_FOR_GOOD));
+    assert_eq!(early.fact("{block_is_dead_fact: {block_id: %out}}").hazard(&twin("a", "b")), None);
+    assert_eq!(case(&format!("{region} | {leave}")).hazard(&twin("a", "b")), None);
+    let within = case(&format!("OpBranch %a | %a = OpLabel | {leave} | OpBranch %b | %b = OpLabel | {ELECT}"));
+    assert_eq!(within.hazard(&twin("a", "b")).map(Hazard::phrase), Some(PARTS_FOR_GOOD));
+}
+
+#[test]
+fn every_kind_that_parts_invocations_has_the_same_guards() {
+    let steps = |condition: &str| {
+        let duplicate = format!(
+            "{{duplicate_region_with_selection: {{new_entry_fresh_id: %e, merge_label_fresh_id: %m, entry_block_id: %body,
+              exit_block_id: %body, condition_id: %{condition}}}}}"
+        );
+        [step("unswitch_loop", &format!("header_id: %loop, condition_id: %{condition}")), duplicate]
+    };
+    let start = "%lane = OpLoad %uint %index | %odd = OpIEqual %bool %lane %uint_1";
+    let nested = case(&format!(
+        "{start} | OpSelectionMerge %out None | OpBranchConditional %odd %in %out | %in = OpLabel
+         OpBranch %loop | %loop = OpLabel | OpLoopMerge %done %step None | OpBranchConditional %false %body %done
+         %body = OpLabel | OpBranch %step | %step = OpLabel | OpBranch %loop
+         %done = OpLabel | OpBranch %pick | %pick = OpLabel | %x = OpSelect %int %odd %int_1 %int_2
+         {ELECT} | OpBranch %out | %out = OpLabel"
+    ))
+    .with_overflow_ids();
+    let branch = "{replace_opselect_with_conditional_branch: {select_id: %x, true_block_id: %t}}".to_owned();
+    for step in steps("odd").into_iter().chain([branch]) {
+        assert_eq!(nested.hazard(&step).map(Hazard::phrase), Some(PARTS_FOR_GOOD), "{step}");
+    }
+    assert_eq!(steps("true").map(|step| nested.hazard(&step)), [None, None]);
+
+    let product = "%f = OpFMul %float %float_3 %float_3";
+    let rounding = case(&format!(
+        "{start} | OpBranch %body | %body = OpLabel | {product} | OpBranch %pre | %pre = OpLabel | OpBranch %loop
+         %loop = OpLabel | %g = OpFMul %float %f %f | OpLoopMerge %done %loop None | OpBranchConditional %false %loop %done
+         %done = OpLabel | OpControlBarrier %uint_2 %uint_2 %uint_264"
+    ))
+    .with_overflow_ids();
+    assert_eq!(steps("odd").map(|step| rounding.hazard(&step).map(Hazard::phrase)), [Some(ROUNDS_APART); 2]);
 }
 
 #[test]

@@ -57,6 +57,9 @@ impl Recipe for proto::TransformationUnswitchLoop {
         require(is_invariant(m, condition, cx.block(self.header_id)?), Reject::Unavailable(condition))?;
         draft.sound_if(is_steady(cx, condition), Hazard::Behaviour(condition, "is irrelevant or may be undefined"));
         let original = Loop::isolated(draft, self.header_id)?;
+        if !cx.is_uniform(condition) {
+            draft.heed(cx.twin_hazard(&original.area.blocks, m.first_inst(original.area.stop)));
+        }
         let (yes, no) = (draft.boolean(true)?, draft.boolean(false)?);
         let twin = Builder::ahead_of(draft, &original.area).fork(&original.area, condition);
 
@@ -84,7 +87,13 @@ pub(super) const PASS: Pass =
 /// Takes a condition that the loop tests if there is one, or else any other.
 fn attempt(fuzz: &mut Fuzzer) -> Option<()> {
     let (m, Loop { area, header, .. }) = (fuzz.module(), pick_loop(fuzz, 1)?);
-    let suits = |id: Id| m.value_type(id) == Type::Bool && is_invariant(m, id, area.entry) && is_steady(fuzz, id);
+    let may_part = fuzz.twin_hazard(&area.blocks, m.first_inst(area.stop)).is_ok();
+    let suits = |id: Id| {
+        m.value_type(id) == Type::Bool
+            && (may_part || fuzz.is_uniform(id))
+            && is_invariant(m, id, area.entry)
+            && is_steady(fuzz, id)
+    };
     let tested: Vec<Id> = area.insts(m).filter_map(|inst| tested_by(m, inst)).collect();
     let before = m.block_end(m.idom(area.entry)?);
     let found = fuzz.random.find(&tested, usize::MAX, suits).or_else(|| fuzz.pick_value(before, suits));

@@ -16,6 +16,7 @@
 //! {replace_phi_with_memory: {phi_id: %x, fresh_id: %slot}}
 //! ```
 
+use crate::analysis::decorations::suits_any_opcode;
 use crate::catalogue::prelude::*;
 use crate::step::NewVariable;
 
@@ -57,9 +58,7 @@ impl Transformation for proto::TransformationReplacePhiWithMemory {
 
     fn hazard(&self, plan: &Plan, cx: &Context) -> Result<(), Hazard> {
         let id = Id(self.phi_id);
-        let mut decorations = cx.module().decorations(id);
-        let suit_a_load = decorations.all(|it| it.is(Decoration::RelaxedPrecision) || it.is(Decoration::NonUniform));
-        require(suit_a_load, Hazard::Vulkan(id, "has a decoration that may not suit a load"))?;
+        require(suits_any_opcode(cx.module(), id), Hazard::Vulkan(id, "has a decoration that may not suit a load"))?;
         let mut accesses = plan.stores.iter().map(|&(_, at)| at).chain([plan.load_before]);
         accesses.try_for_each(|at| plan.variable.write_hazard(cx, at, true))
     }

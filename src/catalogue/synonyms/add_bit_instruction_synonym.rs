@@ -84,6 +84,11 @@ impl Transformation for proto::TransformationAddBitInstructionSynonym {
         recomputing_hazard(cx, plan.inst)
     }
 
+    fn spell(&self, _: &Plan, spelling: &mut Spelling) {
+        spelling.op(Op::BitFieldUExtract);
+        spelling.op(Op::BitFieldInsert);
+    }
+
     fn apply(&self, Plan { inst, offsets }: Plan, edit: &mut Edit) {
         let (op, ty, one) = (edit.ir.op(inst), edit.ir.result_type(inst), offsets[1]);
         let operands: Vec<Id> = edit.ir.operands(inst).iter().map(Id::from).collect();
@@ -119,7 +124,7 @@ pub(super) const PASS: Pass =
         .then(&["apply_id_synonyms"]);
 
 fn attempt(fuzz: &mut Fuzzer) -> Option<()> {
-    let m = fuzz.module();
+    let m = Some(fuzz.module()).filter(|m| m.allows(Term::Op(Op::BitFieldInsert)))?;
     let inst = fuzz.pick_inst(&OPS, |inst| {
         width_of(m, inst) == Some(32)
             // Nothing is expanded twice, nor are the pieces of an expansion.

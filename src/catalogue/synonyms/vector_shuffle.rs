@@ -13,6 +13,7 @@
 use super::compute_data_synonym_fact_closure::close;
 use super::sampling::{is_handy, pick_operand};
 use super::usage::offer;
+use crate::analysis::decorations::is_only_for_storing;
 use crate::catalogue::prelude::*;
 use crate::facts::Datum;
 
@@ -30,6 +31,7 @@ fn vector_at(cx: &Context, id: Id, at: Inst) -> Result<(Id, u32), Reject> {
     let m = cx.module();
     let Type::Vector { component, count } = m.ty(cx.type_of(id)?) else { return Err(Reject::NotA(id, "a vector")) };
     require(m.is_available_before(id, at) || m.inst_dominates(cx.def(id)?, at), Reject::Unavailable(id))?;
+    require(!is_only_for_storing(m, id), Reject::Rule(id, "may have no other kind of use"))?;
     Ok((component, count))
 }
 

@@ -47,7 +47,7 @@ fn is_sound_type(m: &Module, id: Id) -> bool {
     match m.ty(id) {
         Type::Int { width, .. } | Type::Float { width } => width > 0,
         Type::Vector { component, count } => {
-            count >= 2
+            count >= 1
                 && matches!(
                     m.ty(component),
                     Type::Bool | Type::Int { .. } | Type::Float { .. } | Type::Pointer { .. } | Type::Other(_)

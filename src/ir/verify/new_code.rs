@@ -8,7 +8,7 @@ use crate::ir::grammar::{self, ExtSet, Surroundings};
 use crate::ir::{Capability, Func, Holds, Id, Inst, Module, Op, StorageClass, Type, Version, limits, opcodes};
 
 /// Checks a function against the universal rules of its module's version. It refuses images and whatever else
-/// it has no rule for, and leaves to the caller what depends on who calls the function.
+/// it has no rule for, and leaves to the caller the function's [terms](crate::ir::Term) and what depends on who calls it.
 pub(crate) fn verify_new_function(m: &Module, func: Func) -> Verdict {
     verify_function(m, func)?;
     let header = m.func_inst(func);
@@ -23,32 +23,21 @@ pub(crate) fn verify_new_function(m: &Module, func: Func) -> Verdict {
 pub(crate) fn verify_new_instruction(m: &Module, inst: Inst) -> Verdict {
     let (op, operation) = (m.op(inst), Operation::of(m, inst, false));
     let is_typed = operation.judge(op).or_else(|| judge_other(&operation, op));
-    m.demand(is_typed.is_some() && !m.is_opaque(inst) && supports(m, op), inst, UNSUPPORTED)?;
+    m.demand(is_typed.is_some() && !m.is_opaque(inst), inst, UNSUPPORTED)?;
     m.demand(is_typed == Some(true), inst, ILL_TYPED)?;
     m.demand(has_sound_literals(&operation, op) && handles_memory_soundly(m, inst), inst, UNSUPPORTED)
 }
 
 const UNSUPPORTED: &str = "is not supported in new code for this module";
 
-/// Whether the module's version, capabilities and extensions allow the opcode.
-pub(crate) fn supports(m: &Module, op: Op) -> bool {
-    let Some(entry) = grammar::lookup(op as u32) else { return false };
-    let since = match op {
-        Op::CopyLogical => Version(1, 4),
-        Op::TerminateInvocation => Version(1, 6),
-        _ => Version(1, 0),
-    };
-    (m.version() >= since || entry.extensions.iter().any(|name| m.has_extension(name)))
-        && (entry.capabilities.is_empty() || entry.capabilities.iter().any(|&needed| m.has_capability(needed)))
-}
-
 /// Whether an OpSpecConstantOp of type `ty` may compute `op` on `operands`.
 pub(crate) fn is_valid_spec_op(m: &Module, ty: Id, op: Op, operands: &[u32]) -> bool {
     use Op::*;
-    let is_for_shaders = matches!(op, SConvert | FConvert | QuantizeToF16 | Not | SNegate | IAdd | ISub | IMul)
+    let is_for_shaders = matches!(op, SConvert | FConvert | Not | SNegate | IAdd | ISub | IMul)
         || matches!(op, UDiv | SDiv | UMod | SRem | SMod | VectorShuffle | CompositeExtract | CompositeInsert)
         || (LogicalEqual..=SLessThanEqual).contains(&op)
         || (ShiftRightLogical..=BitwiseAnd).contains(&op)
+        || op == QuantizeToF16 && m.has_capability(spirv::Capability::Shader)
         || op == UConvert && (m.version() >= Version(1, 4) || m.has_extension("SPV_AMD_gpu_shader_int16"));
     let is_for_kernels = matches!(op, ConvertFToU | ConvertFToS | ConvertSToF | ConvertUToF | UConvert | Bitcast)
         || matches!(op, FNegate | FAdd | FSub | FMul | FDiv | FRem | FMod);

@@ -35,7 +35,6 @@ use rustc_hash::FxHashMap;
 
 use super::edits::{add_empty_block, end_with_branch, make_selection, move_notes, redirect};
 use super::rules::{nestable, phi_for, stays_known_dead, variable_pointer};
-use crate::analysis::convergence::is_convergent;
 use crate::analysis::undefined::is_defined;
 use crate::catalogue::prelude::*;
 use crate::ir::Region;
@@ -124,8 +123,9 @@ impl Original {
         decorated.map_or(Ok(()), |id| Err(Hazard::Behaviour(id, "has decorations that its copy would lack")))
     }
 
-    fn is_convergent(&self, module: &Module) -> bool {
-        self.region.insts(module).any(|inst| is_convergent(module, inst))
+    /// The hazards of a condition that differs between invocations.
+    fn twin_hazard(&self, cx: &Context) -> Result<(), Hazard> {
+        cx.twin_hazard(&self.region.blocks, cx.module().terminator(self.region.exit))
     }
 }
 
@@ -175,11 +175,7 @@ impl Transformation for proto::TransformationDuplicateRegionWithSelection {
             is_defined(module, condition),
             Hazard::Behaviour(condition, "may be undefined, and would be branched on"),
         )?;
-        let is_uniform = module.is_constant(condition) && !cx.is_irrelevant(condition);
-        require(
-            is_uniform || !original.is_convergent(module),
-            Hazard::Behaviour(condition, "may part invocations that must run the region together"),
-        )
+        if cx.is_uniform(condition) { Ok(()) } else { original.twin_hazard(cx) }
     }
 
     fn apply(&self, Plan { original: Original { region, predecessor, .. }, ids }: Plan, edit: &mut Edit) {

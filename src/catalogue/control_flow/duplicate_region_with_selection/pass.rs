@@ -33,7 +33,7 @@ fn attempt(fuzz: &mut Fuzzer) -> Option<()> {
     let callees = original.region.insts(module).filter_map(|inst| module.callee(inst));
     fuzz.afford_call(func, callees.map(|callee| module.inlined_func_size(callee)).fold(0, u64::saturating_add))?;
 
-    let relevance = Relevance::irrelevant_if(!original.is_convergent(module));
+    let relevance = Relevance::irrelevant_if(original.twin_hazard(fuzz).is_ok());
     let condition_id = fuzz.ensure_bool(fuzz.random.coin(), relevance)?.0;
     let module = fuzz.module();
     let renamed = |ids: &mut dyn Iterator<Item = Id>| pairs(ids.map(|id| (id, fuzz.fresh_id())));

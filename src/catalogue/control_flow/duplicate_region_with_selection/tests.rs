@@ -86,11 +86,11 @@ fn convergent_code_needs_a_relevant_constant() {
     let case = case(&format!("; needs %true %false %undef_bool | OpBranch %b | %b = OpLabel | {ELECT}"))
         .fact("{id_is_irrelevant: {result_id: %false}}");
     assert_eq!(case.hazard(&copy("b", "b")), None);
-    for (condition, why) in [
-        ("false", "may part invocations that must run the region together"),
-        ("undef_bool", "may be undefined, and would be branched on"),
+    for (condition, culprit, why) in [
+        ("false", "b", "has code that invocations must run together"),
+        ("undef_bool", "undef_bool", "may be undefined, and would be branched on"),
     ] {
-        assert_eq!(case.hazard(&step("b", "b", condition, "")), Some(Hazard::Behaviour(case.id(condition), why)));
+        assert_eq!(case.hazard(&step("b", "b", condition, "")), Some(Hazard::Behaviour(case.id(culprit), why)));
     }
 }
 

@@ -4,6 +4,8 @@ use rustc_hash::FxHashMap;
 use spirv::{ExecutionMode, FunctionControl, Scope};
 
 use super::domains::{demands, range};
+use crate::analysis::decorations::suits_any_storage;
+use crate::analysis::environment::{has_device_scope, may_use_device_scope};
 use crate::analysis::pointers::Pointer;
 use crate::analysis::promises::{INDEPENDENT, TRIP_COUNT, loops_around};
 use crate::analysis::undefined::is_defined;
@@ -25,10 +27,14 @@ pub(super) fn for_vulkan(cx: &Context, m: &Module, func: Func) -> Result<(), Haz
     for inst in m.func_body(func) {
         let id = m.result(inst);
         if let Some((_, pointee)) = m.pointer(id).filter(|_| m.op(inst) == Op::Variable) {
-            let is_plain = (cx.module().holds(pointee) - Holds::UNKNOWN_LENGTH).is_empty();
+            let is_plain = (cx.module().holds(pointee) - Holds::UNKNOWN_LENGTH).is_empty()
+                && suits_any_storage(cx.module(), pointee);
             require(is_plain, Hazard::Vulkan(id, "is a local variable of a type that is not plain data"))?;
         }
-        require(suits_vulkan(m, inst), Hazard::Vulkan(name(m, inst), "needs a feature or is not allowed"))?;
+        require(
+            suits_module(cx.module(), m, inst),
+            Hazard::Vulkan(name(m, inst), "needs a feature or is not allowed"),
+        )?;
     }
     if cx.module().has_execution_mode(ExecutionMode::MaximallyReconvergesKHR) {
         for block in m.blocks(func) {
@@ -38,8 +44,18 @@ pub(super) fn for_vulkan(cx: &Context, m: &Module, func: Func) -> Result<(), Haz
     Ok(())
 }
 
-/// Whether Vulkan allows `inst` with no feature beyond the module's capabilities, in a stage that suits it.
-pub(in crate::catalogue) fn suits_vulkan(m: &Module, inst: Inst) -> bool {
+/// Whether `inst` of the module `m` asks no more of a device than `recipient` does, in a stage that suits it.
+pub(in crate::catalogue) fn suits_module(recipient: &Module, m: &Module, inst: Inst) -> bool {
+    let synchronises = matches!(m.op(inst), Op::ControlBarrier | Op::MemoryBarrier) || opcodes::is_atomic(m.op(inst));
+    // OpenCL has rules of its own for scopes and orders, and features of its own.
+    let is_known = || {
+        recipient.has_capability(Capability::Shader) && (!has_device_scope(m, inst) || may_use_device_scope(recipient))
+    };
+    suits_vulkan(m, inst) && (!synchronises || is_known())
+}
+
+/// Whether Vulkan allows `inst` with no feature beyond the capabilities of its module and Device scope.
+fn suits_vulkan(m: &Module, inst: Inst) -> bool {
     use Op::*;
     let is_narrow_or_wide = |ty: Id| match m.ty(m.lanes(ty).0) {
         Type::Int { width, .. } | Type::Float { width } => width != 32,

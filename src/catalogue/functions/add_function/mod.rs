@@ -75,6 +75,12 @@ impl Transformation for proto::TransformationAddFunction {
         if self.is_livesafe { hazards::when_live(self, cx, &plan.excerpt, plan.func) } else { Ok(()) }
     }
 
+    fn spell(&self, Plan { excerpt, func, .. }: &Plan, spelling: &mut Spelling) {
+        for inst in std::iter::once(excerpt.func_inst(*func)).chain(excerpt.func_body(*func)) {
+            spelling.inst(excerpt.op(inst), excerpt.operands(inst));
+        }
+    }
+
     fn apply(&self, plan: Plan, edit: &mut Edit) {
         let func = edit.ir.adopt(&plan.excerpt, plan.func);
         plan.set_aside.into_iter().for_each(|id| edit.ir.reserve(id));

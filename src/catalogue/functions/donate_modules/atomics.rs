@@ -20,6 +20,7 @@ impl Donation<'_, '_> {
         let (class, pointee) = donor.pointer(pointer)?;
         let can_stay = self.style.class(class) == StorageClass::Workgroup
             && matches!(donor.ty(pointee), Type::Int { width: 32, .. })
+            && self.fuzz.module().has_capability(Capability::Shader)
             && op != Op::AtomicCompareExchangeWeak;
         if !can_stay {
             return match pointee == donor.result_type(inst) {

@@ -6,14 +6,14 @@
 use rspirv::grammar::OperandKind;
 use spirv::FunctionControl;
 
-use super::super::add_function::hazards::suits_vulkan;
+use super::super::add_function::hazards::suits_module;
 use super::super::add_function::wire;
 use super::super::draft::{Draft, ids};
 use super::{Donation, MAX_INLINED_SIZE};
 use crate::analysis::stages::stages_allowing;
 use crate::catalogue::prelude::*;
 use crate::ir::grammar::ExtSet;
-use crate::ir::{Section, supports, verify_new_instruction};
+use crate::ir::{Section, verify_new_instruction};
 
 impl Donation<'_, '_> {
     pub(super) fn draft(&mut self, func: Func) -> Option<Draft> {
@@ -214,7 +214,7 @@ impl Donation<'_, '_> {
             && (!ty.is_some() || self.fits_as_data(ty))
             && donor.id_operands(inst).skip(usize::from(op == Op::ExtInst)).all(|(_, id)| self.has(id))
             && verify_new_instruction(donor, inst).is_ok()
-            && suits_vulkan(donor, inst)
+            && suits_module(recipient, donor, inst)
             && if self.style.is_livesafe { self.can_guard(inst) } else { self.suits_recipient(inst) }
     }
 
@@ -222,7 +222,8 @@ impl Donation<'_, '_> {
     pub(super) fn suits_recipient(&self, inst: Inst) -> bool {
         let (donor, op) = (self.donor, self.donor.op(inst));
         // Where a pointer leads is the donor's affair: it will lead to Private memory, or to memory that suits.
-        supports(self.fuzz.module(), op) && (op == Op::ExtInst || stages_allowing(donor, inst).contains(self.stages))
+        self.fuzz.module().allows(Term::Op(op))
+            && (op == Op::ExtInst || stages_allowing(donor, inst).contains(self.stages))
     }
 
     /// Whether scopes and subgroup operations that are valid in the donor are sure to be so in the recipient.

@@ -38,6 +38,7 @@ pub(super) use pass::PASS;
 
 use super::calls::{is_movable_value, passable};
 use super::marks::{lost_decoration_hazard, unpinned};
+use crate::analysis::decorations::needs_its_opcode;
 use crate::catalogue::prelude::*;
 use crate::ir::Region;
 
@@ -82,12 +83,11 @@ impl Outline {
 fn returnable(cx: &Context, id: Id, exit: Block) -> Result<(), Reject> {
     let (module, ty) = (cx.module(), cx.type_of(id)?);
     require(module.is_available_at_end(id, exit), Reject::Unavailable(id))?;
-    let needs_opcode = [Decoration::NoSignedWrap, Decoration::NoUnsignedWrap];
     let fits = is_movable_value(module, id)
         && !matches!(module.def_op(ty), Some(Op::TypePointer | Op::TypeUntypedPointerKHR))
         && !module.holds(ty).contains(Holds::BUILT_IN)
         && module.type_depth(ty) < limits::TYPE_DEPTH
-        && !needs_opcode.into_iter().any(|decoration| module.has_decoration(id, decoration));
+        && !needs_its_opcode(module, id);
     require(fits, Reject::Rule(id, "cannot be returned in a struct"))
 }
 
@@ -130,6 +130,10 @@ impl Transformation for proto::TransformationOutlineFunction {
             require(module.type_of(id).is_some_and(|ty| module.is_data(ty)), Hazard::Vulkan(id, "is not plain data"))?;
             lost_decoration_hazard(cx, id, runs)
         })
+    }
+
+    fn spell(&self, _: &Outline, spelling: &mut Spelling) {
+        spelling.op(Op::Function);
     }
 
     fn apply(&self, outline: Outline, edit: &mut Edit) {
