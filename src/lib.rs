@@ -41,7 +41,6 @@ mod generate;
 mod host;
 mod hunt;
 mod ir;
-mod old_hunt;
 mod proto;
 mod reduce;
 mod reference;

@@ -3,12 +3,14 @@
 mod commands;
 mod console;
 mod flags;
+mod script;
+mod single;
 
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use commands::{explain, hunt, manual, merge, passes, preset, report, rewrite, run};
+use commands::{explain, hunt, manual, merge, passes, preset, recheck, reduce, report, rewrite, run};
 use console::{ClosedPipe, Console};
 
 const USAGE: &str = "\
@@ -51,8 +53,12 @@ enum Command {
     Passes(passes::Passes),
     /// Run compute and fragment shaders on Vulkan, and print a hash of what each writes
     Run(run::Run),
-    /// Put variants to compilers or a Vulkan driver, and write a shrunk report for each bug
+    /// Put programs to compilers or Vulkan drivers, and write a reduced report for each bug
     Hunt(Box<hunt::Hunt>),
+    /// Cut a module down to the few instructions that show a bug
+    Reduce(Box<reduce::Reduce>),
+    /// Run stored findings again, and say which are fixed
+    Recheck(recheck::Recheck),
     /// Combine the folders of several campaigns, such as shards
     Merge(merge::Merge),
     /// Print a built-in target as TOML, to start a file for --target from
@@ -67,8 +73,6 @@ enum Command {
     VulkanWorker { device: usize },
     #[command(name = crate::hunt::diagnose::hang_probe::COMMAND, hide = true)]
     HangProbe { milliseconds: u64, log: std::path::PathBuf, command: Vec<std::ffi::OsString> },
-    #[command(name = crate::old_hunt::TEST_COMMAND, hide = true)]
-    HuntTest(hunt::HuntTest),
 }
 
 impl Command {
@@ -80,9 +84,10 @@ impl Command {
             Command::Man(command) => command.run(&Cli::command(), console),
             Command::Run(command) => command.run(console),
             Command::Hunt(command) => command.run(console),
+            Command::Reduce(command) => command.run(console),
+            Command::Recheck(command) => command.run(console),
             Command::Merge(command) => command.run(console),
             Command::Report(command) => command.run(console),
-            Command::HuntTest(command) => command.run(),
             Command::Preset(command) => command.run(console),
             Command::HangProbe { milliseconds, log, command } => {
                 crate::hunt::diagnose::hang_probe::serve(milliseconds, &log, &command)

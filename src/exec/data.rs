@@ -19,6 +19,12 @@ pub(crate) struct Data {
     pub workgroups: Option<[u32; 3]>,
 }
 
+impl Data {
+    pub fn to_json(&self) -> String {
+        serde_json::to_string(self).expect("numbers and lists always have a JSON form") + "\n"
+    }
+}
+
 /// One uniform or storage buffer. A runtime array in it ends where the words end.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]

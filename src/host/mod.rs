@@ -4,6 +4,7 @@ pub(crate) mod capture;
 pub(crate) mod child;
 pub(crate) mod files;
 pub(crate) mod formats;
+pub(crate) mod inputs;
 pub(crate) mod interrupt;
 pub(crate) mod validator;
 #[cfg(unix)]

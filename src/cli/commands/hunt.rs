@@ -1,45 +1,40 @@
-//! `hunt`: from shaders to shrunk bug reports.
+//! `hunt`: from shaders, or from nothing, to reduced bug reports.
 
+use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
-use regex::{Regex, RegexSet};
+use clap::ValueEnum;
 
 use crate::cli::console::{Console, counted};
-use crate::cli::flags::device::DeviceArgs;
-use crate::cli::flags::targets::check_targets;
-use crate::cli::flags::values::{self, CommandLine};
-use crate::cli::flags::{fuzzing, validation};
+use crate::cli::flags::{fuzzing, generating, targets, validation, values};
+use crate::cli::single;
 use crate::host::{files, formats, interrupt};
-use crate::old_hunt::{self as hunt, Check, Comparison, Input, Preset, Rules, Settings, Shard, Status, Target};
+use crate::hunt::campaign::{self, Settings, Status};
+use crate::hunt::report::junit;
+use crate::hunt::store::names::{OWN_FOLDERS, SUMMARY_PAGE};
+use crate::hunt::store::{Cause, Finding, Findings, Listed, Shard, Snapshot, Tally};
+use crate::hunt::target::{Check, Options};
+use crate::hunt::triage::{Ignore, Input, Rules};
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("targets").required(true).multiple(true))]
 #[command(after_help = "Examples:\n  \
-    spirv-fuzz hunt shaders/ -o campaign --preset spirv-opt --duration 10m\n  \
-    spirv-fuzz hunt shaders/ -o campaign --compiler 'my-compiler {} -o {out}' --check-output valid --count 1000\n  \
-    spirv-fuzz hunt shaders/ -o campaign --vulkan")]
+    spirv-fuzz hunt --generate -o campaign --preset spirv-opt --duration 10m\n  \
+    spirv-fuzz hunt shaders/ -o campaign --compiler 'my-compiler {} -o {out}' --count 1000\n  \
+    spirv-fuzz hunt shaders/ --generate -o tonight --vulkan --known last-night --fail-on-finding --duration 2h")]
 pub(in crate::cli) struct Hunt {
     /// Modules, or folders of .spv files
-    #[arg(required = true, value_name = "INPUT")]
+    #[arg(required_unless_present = "generate", value_name = "INPUT")]
     inputs: Vec<PathBuf>,
+    /// Generate programs, and try each as it is and after rewriting steps
+    #[arg(long)]
+    generate: bool,
     /// The campaign's folder. The same command resumes it
     #[arg(short, long, value_name = "DIR")]
     output: PathBuf,
-    /// A command to test: {} is the variant's path, and {out} a path for SPIR-V that it writes
-    #[arg(long, value_name = "COMMAND", value_parser = values::compiler, group = "targets")]
-    compiler: Vec<CommandLine>,
-    /// A compiler to test that needs no command
-    #[arg(long, value_name = "NAME", value_enum, group = "targets")]
-    preset: Vec<Preset>,
-    /// Test a Vulkan driver: each variant must give its input's result
-    #[arg(long, group = "targets")]
-    vulkan: bool,
-    /// Judge the SPIR-V that a compiler writes
-    #[arg(long, value_name = "CHECK", value_enum)]
-    check_output: Option<Check>,
     /// Stop after N variants, over all shards [default: at Ctrl-C]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     count: Option<u64>,
@@ -49,7 +44,10 @@ pub(in crate::cli) struct Hunt {
     /// A run that takes longer is a hang
     #[arg(long, value_name = "SECONDS", default_value = "30", value_parser = values::seconds)]
     timeout: Duration,
-    /// The first variant's seed [default: drawn, and printed]
+    /// How the SPIR-V that a compiler writes is judged [default: behaviour]
+    #[arg(long, value_name = "CHECK", value_enum)]
+    check_output: Option<Check>,
+    /// Decides the order of the inputs, and every variant [default: drawn, and printed]
     #[arg(long, value_name = "S")]
     seed: Option<u64>,
     /// Variants tried at a time [default: one per core]
@@ -58,14 +56,22 @@ pub(in crate::cli) struct Hunt {
     /// Do only part I of N; `merge` combines the parts
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
-    /// Make no finding of a failure whose signature or output matches
-    #[arg(long, value_name = "REGEX")]
-    ignore: Vec<Regex>,
-    /// Exit with 1 if the campaign has a finding
+    /// An earlier campaign or finding. Its bugs are counted, and are neither shrunk again nor new
+    #[arg(long, value_name = "DIR")]
+    known: Vec<PathBuf>,
+    /// Make no finding of a bug: its name, a part of its signature or output, or a regular expression for either
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    ignore: Vec<String>,
+    /// Exit with 1 if the campaign has a new finding, or a target that took nothing
     #[arg(long)]
     fail_on_finding: bool,
+    /// Also write the result as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
     #[command(flatten)]
-    device: DeviceArgs,
+    targets: targets::Flags,
+    #[command(flatten, next_help_heading = "Generating")]
+    generating: generating::Choices,
     /// Modules to copy functions from: a folder, or a file with a path on each line [default: each input itself]
     #[arg(long, value_name = "LIST|DIR", help_heading = "Fuzzing")]
     donors: Option<PathBuf>,
@@ -75,63 +81,86 @@ pub(in crate::cli) struct Hunt {
     validate: validation::Flags,
 }
 
+/// Files among the inputs that cannot be loaded, each with the reason.
+type Unreadable = Vec<(String, String)>;
+
 impl Hunt {
     pub(in crate::cli) fn run(self, console: Console) -> Result<()> {
-        let (output, fail_on_finding) = (self.output.clone(), self.fail_on_finding);
+        let (output, junit, fail_on_finding) = (self.output.clone(), self.junit.clone(), self.fail_on_finding);
         let settings = self.settings(console)?;
         interrupt::watch()?;
-        let progress = console.progress(None);
-        let status = hunt::hunt(&settings, &output, &mut |status| {
-            for (name, title) in &status.news {
-                progress.suspend(|| console.summary(format_args!("found {name}: {title}")));
-            }
+        let (progress, mut has_started) = (console.progress(None), false);
+        let status = campaign::hunt(&settings, &output, &mut |status| {
+            status.warnings.iter().for_each(|warning| progress.suspend(|| console.warn(warning)));
+            status.news.iter().for_each(|news| progress.suspend(|| console.summary(news)));
             progress.set_message(describe(status));
+            has_started = true;
         });
         progress.finish_and_clear();
+        let written = junit.filter(|_| has_started).map(|path| junit::write_campaign(&Snapshot::read(&output)?, &path));
         let status = status?;
+        written.transpose()?;
 
-        let summary = output.join("summary.md");
-        if let (0, 0, Some(first)) = (status.variants, status.findings, &status.first_set_aside)
-            && !interrupt::requested()
-        {
-            bail!(
-                "every input was set aside, as {} lists; the first is {}: {}",
-                summary.display(),
-                first.input,
-                first.reason
-            );
-        }
-        for first in &status.idle_targets {
-            console
-                .warn(format_args!("{} took no input; the first is {}: {}", first.target, first.input, first.reason));
-        }
-        if status.invalid_variants > 0 {
-            let variants = counted(status.invalid_variants as usize, "variant");
-            console.warn(format_args!(
-                "spirv-val rejects {variants}, which is a bug in spirv-fuzz; the summary has the seeds"
-            ));
-        }
-        let ending = if interrupt::requested() { "; interrupted, and the same command resumes" } else { "" };
-        console.summary(format_args!("seed {}: {}; see {}{ending}", status.seed, describe(&status), summary.display()));
+        let idle = announce(&status, &output, console)?;
+        let noun = if status.new_findings < status.findings { "new finding" } else { "finding" };
         ensure!(
-            !fail_on_finding || status.findings == 0,
+            !fail_on_finding || status.new_findings == 0,
             "{} has {}",
             output.display(),
-            counted(status.findings, "finding")
+            counted(status.new_findings, noun)
         );
+        ensure!(!fail_on_finding || idle.is_empty(), "nothing was tested on {}", idle.join(", "));
         Ok(())
     }
 
     fn settings(self, console: Console) -> Result<Settings> {
-        let mut targets: Vec<Target> = self.compiler.into_iter().map(|command| Target::Compiler(command.0)).collect();
-        targets.extend(self.preset.into_iter().map(Target::Preset).chain(self.vulkan.then_some(Target::Vulkan)));
-        check_targets(&targets, self.check_output, console)?;
+        let generate = self.generating.options(self.validate.newest_minor());
+        if !self.generate && generate != generating::Choices::default().options(self.validate.newest_minor()) {
+            values::wrong_usage("--features, --skip-features, --size and --stage need --generate");
+        }
+        let (inputs, unreadable) = self.load_inputs(console)?;
+        let known = self.load_known(console)?;
+        let fuzzing = self.choices.options();
+        let options = Options {
+            validator_flags: self.validate.arguments(),
+            check: self.check_output.unwrap_or_default(),
+            allow_behaviour_change: fuzzing.allow_behaviour_change,
+            timeout: self.timeout,
+        };
+        let targets = targets::open(&self.targets.specs()?, &options, self.check_output, console)?;
         if self.shard.is_some() && self.seed.is_none() {
             console.warn("without --seed, each shard draws its own; give them all the same to share out one campaign");
         }
+        let donors = self.donors.as_deref().map(formats::read_donors).transpose()?.map(|(donors, _)| donors);
+        donors.iter().try_for_each(|donors| donors.check_all().map_err(fuzzing::bad_donor))?;
+        let check = self
+            .check_output
+            .and_then(|check| Some(format!("--check-output {}", check.to_possible_value()?.get_name())));
+        Ok(Settings {
+            inputs,
+            unreadable,
+            generate: self.generate.then_some(generate),
+            targets,
+            target_flags: check.into_iter().chain(self.targets.driver_flags()).collect(),
+            rules: Rules { inexact_floats: fuzzing.inexact_floats, ..Rules::new(options) },
+            ignore: Ignore::new(&self.ignore),
+            known,
+            fuzzing,
+            donors,
+            seed: self.seed,
+            drawn_seed: fuzzing::draw_seed(),
+            shard: self.shard.unwrap_or(Shard::WHOLE),
+            count: self.count,
+            duration: self.duration,
+            jobs: self.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get),
+        })
+    }
+
+    fn load_inputs(&self, console: Console) -> Result<(Vec<Input>, Unreadable)> {
         let load = |path: &Path| {
             let loaded = console.load(path, None)?;
-            self.validate.environment_for(&loaded).map(|_| Input::new(&loaded))
+            self.validate.environment_for(&loaded)?;
+            single::with_data(&loaded, console).map(|(input, _)| input)
         };
         let (mut inputs, mut unreadable) = (Vec::new(), Vec::new());
         for given in &self.inputs {
@@ -150,78 +179,108 @@ impl Hunt {
                 }
             }
         }
-        ensure!(!inputs.is_empty(), "{} has no .spv file that can be fuzzed", self.inputs[0].display());
+        if let (true, Some(first)) = (inputs.is_empty(), self.inputs.first()) {
+            bail!("{} has no .spv file that can be fuzzed", first.display());
+        }
+        Ok((inputs, unreadable))
+    }
 
-        let fuzzing = self.choices.options();
-        let comparison = match (fuzzing.allow_behaviour_change, fuzzing.inexact_floats) {
-            (true, _) => Comparison::Never,
-            (false, true) => Comparison::Tolerant,
-            (false, false) => Comparison::Exact,
-        };
-        let donors = self.donors.as_deref().map(formats::read_donors).transpose()?.map(|(donors, _)| donors);
-        donors.iter().try_for_each(|donors| donors.check_all().map_err(fuzzing::bad_donor))?;
-        Ok(Settings {
-            inputs,
-            unreadable,
-            targets,
-            check: self.check_output,
-            rules: Rules {
-                runner: self.device.options(self.timeout),
-                comparison,
-                validator_flags: self.validate.arguments(),
-                pattern: None,
-            },
-            ignore: RegexSet::new(self.ignore.iter().map(Regex::as_str))?,
-            fuzzing,
-            donors,
-            seed: self.seed,
-            drawn_seed: fuzzing::draw_seed(),
-            shard: self.shard.unwrap_or(Shard::WHOLE),
-            count: self.count,
-            duration: self.duration,
-            jobs: self.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get),
-        })
+    fn load_known(&self, console: Console) -> Result<Vec<Finding>> {
+        let mut known = Vec::new();
+        for folder in &self.known {
+            let found = Findings::search(folder)?;
+            found.damaged.iter().for_each(|damaged| console.warn(damaged));
+            known.extend(found.whole);
+        }
+        Ok(known)
     }
 }
 
 /// The modules in `folder`, less a campaign's own if it lies inside.
 fn modules_outside(folder: &Path, campaign: &Path) -> Result<Vec<PathBuf>> {
-    let ours = hunt::OWN_FOLDERS.map(|name| campaign.join(name).canonicalize().ok());
+    let ours = OWN_FOLDERS.map(|name| campaign.join(name).canonicalize().ok());
     let is_ours =
         |path: &Path| path.canonicalize().is_ok_and(|path| ours.iter().flatten().any(|it| path.starts_with(it)));
     Ok(files::modules_in(folder)?.into_iter().filter(|path| !is_ours(path)).collect())
 }
 
+/// Says what was really done, and returns the targets on which that is nothing. It is an error if all are such.
+fn announce(status: &Status, output: &Path, console: Console) -> Result<Vec<String>> {
+    let (tally, summary) = (&status.tally, output.join(SUMMARY_PAGE));
+    let idle = idle_targets(status);
+    if let Some(first) = idle.first().filter(|_| idle.len() == tally.targets.len()) {
+        let what = if tally.variants == 0 { "every input was set aside" } else { "no variant was accepted" };
+        bail!("nothing was tested: {what}, as {} lists{}", summary.display(), first_refusal(tally, first));
+    }
+    for (name, target) in &tally.targets {
+        if idle.contains(name) {
+            console.warn(format_args!("{name} took no input{}", first_refusal(tally, name)));
+        }
+        target.only_compiles.iter().for_each(|reason| console.warn(format_args!("{name}: {reason}")));
+        let inputs = (!target.inputs.is_empty())
+            .then(|| format!("{} of {} tested, ", target.inputs_tested(), counted(target.inputs.len(), "input")));
+        let (variants, accepted) = (counted(target.variants() as usize, "variant"), target.accepted());
+        console.summary(format_args!(
+            "{name}: {}{accepted} of {variants} accepted, {} compared",
+            inputs.unwrap_or_default(),
+            target.compared
+        ));
+    }
+    for (list, fault) in [
+        (&tally.invalid_variants, "spirv-val rejects"),
+        (&tally.unsound_variants, "the reference gives another result for"),
+    ] {
+        if !list.is_empty() {
+            let variants = counted(total(list), "variant");
+            console.warn(format_args!("{fault} {variants}, which is a bug in spirv-fuzz; the summary has the seeds"));
+        }
+    }
+    let ending = match status.was_finished {
+        true => "; it was already finished, so nothing was tested now: raise --count or --duration to go on",
+        false if interrupt::requested() => "; interrupted, and the same command resumes",
+        false => "",
+    };
+    console.summary(format_args!("seed {}: {}; see {}{ending}", status.seed, describe(status), summary.display()));
+    Ok(idle)
+}
+
+/// Those that were given variants, and have neither accepted one nor shown a bug.
+fn idle_targets(status: &Status) -> Vec<String> {
+    let tally = &status.tally;
+    let is_idle = |name: &&String| {
+        let target = &tally.targets[*name];
+        let has_failed =
+            [Cause::Finding, Cause::Ignored, Cause::NotShrunk].iter().any(|it| target.not_accepted.contains_key(it));
+        target.variants() > 0 && target.accepted() == 0 && !has_failed && !status.faulty_targets.contains(*name)
+    };
+    let may_be_idle = tally.variants_of_format_1 == 0 && !interrupt::requested();
+    tally.targets.keys().filter(|_| may_be_idle).filter(is_idle).cloned().collect()
+}
+
+fn first_refusal(tally: &Tally, target: &str) -> String {
+    let set_aside = tally.set_aside.iter().find(|it| it.target == target).map(|it| (&it.input, &it.reason));
+    let refused = tally.unsupported.iter().find(|it| it.target == target).map(|it| (&it.input, &it.signature));
+    set_aside.or(refused).map(|(input, reason)| format!("; the first is {input}: {reason}")).unwrap_or_default()
+}
+
+fn total(list: &[Listed]) -> usize {
+    list.iter().map(|listed| listed.count as usize).sum()
+}
+
 fn describe(status: &Status) -> String {
-    let (variants, findings) = (counted(status.variants as usize, "variant"), counted(status.findings, "finding"));
-    let mut line =
-        format!("{variants} ({:.1} a second), {findings}", status.variants as f64 / status.seconds.max(0.001));
-    if status.unsupported > 0 {
-        line += &format!(", {} unsupported", status.unsupported);
+    let tally = &status.tally;
+    let mut line = counted(tally.variants as usize, "variant");
+    if status.variants_now > 0 {
+        line += &format!(" ({:.1} a second)", status.variants_now as f64 / status.seconds_now.max(0.001));
     }
-    if status.unconfirmed > 0 {
-        line += &format!(", {} unconfirmed", status.unconfirmed);
+    line += &format!(", {}", counted(status.findings, "finding"));
+    if status.new_findings < status.findings {
+        line += &format!(" ({} new)", status.new_findings);
     }
-    if status.inputs_set_aside > 0 {
-        line += &format!(", {} set aside", counted(status.inputs_set_aside, "input"));
+    for (count, what) in [(tally.unsupported.len(), "unsupported"), (tally.unconfirmed.len(), "unconfirmed")] {
+        line.extend((count > 0).then(|| format!(", {count} {what}")));
     }
+    let set_aside = tally.set_aside.iter().map(|it| &it.input).collect::<BTreeSet<_>>().len();
+    line.extend((set_aside > 0).then(|| format!(", {} set aside", counted(set_aside, "input"))));
     line
-}
-
-/// The test that `spirv-reduce` is given.
-#[derive(clap::Args)]
-pub(in crate::cli) struct HuntTest {
-    folder: PathBuf,
-    candidate: PathBuf,
-}
-
-impl HuntTest {
-    pub(in crate::cli) fn run(self) -> Result<()> {
-        ensure!(
-            hunt::still_shows(&self.folder, &self.candidate)?,
-            "{} does not show the bug",
-            self.candidate.display()
-        );
-        Ok(())
-    }
 }

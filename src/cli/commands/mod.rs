@@ -6,6 +6,8 @@ pub(super) mod manual;
 pub(super) mod merge;
 pub(super) mod passes;
 pub(super) mod preset;
+pub(super) mod recheck;
+pub(super) mod reduce;
 pub(super) mod report;
 pub(super) mod rewrite;
 pub(super) mod run;

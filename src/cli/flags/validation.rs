@@ -75,6 +75,11 @@ impl Flags {
         Ok(environment)
     }
 
+    /// The newest SPIR-V 1.N that the environment accepts, if one was given.
+    pub(in crate::cli) fn newest_minor(&self) -> Option<u8> {
+        ENVIRONMENTS.iter().find(|(name, _)| Some(*name) == self.target_env.as_deref()).map(|(_, minor)| *minor)
+    }
+
     /// The same flags, for `environment`.
     pub(in crate::cli) fn in_environment(self, environment: String) -> Self {
         Self { target_env: Some(environment), ..self }

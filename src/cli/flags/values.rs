@@ -5,16 +5,14 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::old_hunt::VARIANT;
+use crate::hunt::target::{self, VARIANT};
 
 /// A program and its arguments.
 #[derive(Clone)]
 pub(in crate::cli) struct CommandLine(pub Vec<String>);
 
-pub(in crate::cli) fn command_line(text: &str) -> Result<CommandLine> {
-    let words = shlex::split(text).context("a quote is not closed")?;
-    ensure!(!words.is_empty(), "the command is empty");
-    Ok(CommandLine(words))
+pub(super) fn command_line(text: &str) -> Result<CommandLine> {
+    target::split(text).map(CommandLine)
 }
 
 pub(in crate::cli) fn seconds(text: &str) -> Result<Duration, &'static str> {

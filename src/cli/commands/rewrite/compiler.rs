@@ -1,22 +1,26 @@
-//! `--shrink --compiler`: the oracles of `hunt` in place of a test script.
+//! `--shrink --compiler`: the judgement of `hunt` in place of a test script.
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::Result;
 use regex::Regex;
 use tempfile::TempDir;
 
 use super::job::Job;
 use super::judge::Judge;
-use super::script;
+use super::test;
 use crate::Variant;
 use crate::cli::flags::device::DeviceArgs;
-use crate::cli::flags::targets::check_targets;
+use crate::cli::flags::targets;
 use crate::cli::flags::values::{self, CommandLine};
-use crate::old_hunt::{Check, Comparison, Finding, Input, Invocation, Oracle, Rules, Suspect, Target};
+use crate::cli::single;
+use crate::hunt::oracle::Verdict;
+use crate::hunt::store;
+use crate::hunt::target::{Check, Invocation, Options, Spec};
+use crate::hunt::triage::{Effort, Ignore, Input, Lab, Register, Rules, Suspect, Watched, triage};
 
 const TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -26,123 +30,122 @@ pub(super) struct Flags {
     /// In place of TEST: keep the failure that this command shows on the full variant, and write a report to
     /// OUT.finding/. {} is the module's path, and {out} a path for SPIR-V that it writes
     #[arg(long, value_name = "COMMAND", value_parser = values::compiler, requires = "shrink", group = "judge")]
-    pub(super) compiler: Option<CommandLine>,
+    compiler: Option<CommandLine>,
     /// The bug is that the compiler's output matches
     #[arg(long = "match", value_name = "REGEX", requires = "compiler")]
     pattern: Option<Regex>,
-    /// Judge the SPIR-V that the compiler writes
+    /// How the SPIR-V that the compiler writes is judged [default: behaviour]
     #[arg(long, value_name = "CHECK", value_enum, requires = "compiler")]
     check_output: Option<Check>,
     #[command(flatten)]
-    device: DeviceArgs,
+    _device: DeviceArgs,
 }
 
-/// The first module that it is given decides which bug is meant.
-pub(super) struct Compiler<'input> {
-    /// The folder for the report.
-    place: PathBuf,
-    input: &'input Input,
+pub(super) struct Setup {
+    target: Watched,
     invocation: Invocation,
+    input: Input,
     rules: Rules,
     repeats: u32,
-    suspect: OnceLock<Suspect<'input>>,
-    /// Those that no thread is using.
-    idle: Mutex<Vec<Oracle>>,
-    made: AtomicUsize,
+    /// The folder for the report.
+    place: PathBuf,
     scratch: TempDir,
 }
 
-impl<'input> Compiler<'input> {
-    pub(super) fn new(
-        job: &Job,
-        sequence: &Path,
-        input: &'input Input,
-        command: &CommandLine,
-        flags: &Flags,
-        test: &script::Flags,
-    ) -> Result<Self> {
-        let target = Target::Compiler(command.0.clone());
-        check_targets(std::slice::from_ref(&target), flags.check_output, job.console)?;
+impl Setup {
+    /// `None` without `--compiler`.
+    pub(super) fn new(job: &Job, sequence: &Path, flags: &Flags, test: &test::Flags) -> Result<Option<Self>> {
+        let Some(command) = &flags.compiler else { return Ok(None) };
+        let options = Options {
+            validator_flags: job.validator.given.clone(),
+            check: flags.check_output.unwrap_or_default(),
+            allow_behaviour_change: false,
+            timeout: test.test_timeout.unwrap_or(TIMEOUT),
+        };
+        let target =
+            targets::open(&[Spec::Command(command.0.clone())], &options, flags.check_output, job.console)?.remove(0);
+        let (input, data_path) = single::with_data(&job.input, job.console)?;
         let place = job.output.with_extension("finding");
-        job.protect(&[sequence], Finding::replaced_files(&place)?)?;
-        let compiler = Self {
-            place,
+        let inputs: Vec<&Path> = data_path.as_deref().into_iter().chain([sequence]).collect();
+        job.protect(&inputs, store::replaced_files(&place)?)?;
+        Ok(Some(Self {
+            invocation: target.invocations(input.ir(), 0).pop().unwrap_or_default(),
+            target,
             input,
-            invocation: target.invocations(job.input.module.0.module(), 0, flags.check_output).remove(0),
-            rules: Rules {
-                runner: flags.device.options(test.test_timeout.unwrap_or(TIMEOUT)),
-                comparison: Comparison::Exact,
-                validator_flags: job.validator.given.clone(),
-                pattern: flags.pattern.as_ref().map(Regex::to_string),
-            },
+            rules: Rules { pattern: flags.pattern.clone(), counts_refusals: true, ..Rules::new(options) },
             repeats: test.test_repeats.get(),
+            place,
+            scratch: single::scratch()?,
+        }))
+    }
+}
+
+/// The first module that it is given decides which bug is meant.
+pub(super) struct Compiler<'a> {
+    setup: &'a Setup,
+    suspect: OnceLock<Suspect<'a>>,
+    /// Why that module's result was not compared.
+    doubt: OnceLock<String>,
+    /// Those that no thread is using.
+    idle: Mutex<Vec<Lab>>,
+    made: AtomicUsize,
+}
+
+impl<'a> Compiler<'a> {
+    pub(super) fn new(setup: &'a Setup) -> Self {
+        Self {
+            setup,
             suspect: OnceLock::new(),
+            doubt: OnceLock::new(),
             idle: Mutex::default(),
             made: AtomicUsize::new(0),
-            scratch: TempDir::with_prefix("spirv-fuzz-").context("cannot create a temporary folder")?,
-        };
-        if flags.check_output == Some(Check::Behaviour)
-            && let Err(reason) = compiler.with_oracle(|oracle| oracle.expected(input))?
-        {
-            bail!("{} has no result on Vulkan to compare with: {reason}", job.input.path.display());
         }
-        Ok(compiler)
     }
 
-    fn with_oracle<T>(&self, work: impl FnOnce(&mut Oracle) -> Result<T>) -> Result<T> {
+    fn with_lab<T>(&self, work: impl FnOnce(&mut Lab) -> Result<T>) -> Result<T> {
         let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
-        let new = || {
-            Oracle::new(&self.rules, &self.scratch.path().join(self.made.fetch_add(1, Ordering::Relaxed).to_string()))
-        };
+        let folder = || self.setup.scratch.path().join(self.made.fetch_add(1, Ordering::Relaxed).to_string());
         let spare = idle().pop();
-        let mut oracle = spare.map_or_else(new, Ok)?;
-        let outcome = work(&mut oracle);
-        idle().push(oracle);
+        let mut lab = spare.map_or_else(|| Lab::new(&self.setup.rules, &folder()), Ok)?;
+        let outcome = work(&mut lab);
+        idle().push(lab);
         outcome
-    }
-
-    fn run_once(&self, oracle: &mut Oracle, module: &[u8]) -> Result<bool> {
-        match self.suspect.get() {
-            Some(suspect) => suspect.shows(oracle, module),
-            None => Ok(Suspect::find(oracle, &self.invocation, self.input, module)?
-                .is_some_and(|it| self.suspect.set(it).is_ok())),
-        }
     }
 }
 
 impl Judge for Compiler<'_> {
     fn shows_bug(&self, module: &[u8]) -> Result<bool> {
-        self.with_oracle(|oracle| self.run_once(oracle, module))
+        let Setup { target, invocation, input, .. } = self.setup;
+        self.with_lab(|lab| {
+            if let Some(suspect) = self.suspect.get() {
+                return suspect.shows(lab, input, module);
+            }
+            let trial = lab.try_variant(target, invocation, input, module)?;
+            if let Verdict::NotCompared(cause) | Verdict::Inconclusive(cause) = &trial.verdict {
+                self.doubt.get_or_init(|| cause.clone());
+            }
+            let suspect = Suspect::of(lab, target, invocation, module, &input.feed, &trial)?;
+            Ok(suspect.is_some_and(|suspect| self.suspect.set(suspect).is_ok()))
+        })
     }
 
     fn excuse(&self) -> String {
-        match self.rules.pattern {
-            Some(_) => "the compiler's output does not match --match".into(),
-            None => "the compiler does not fail on it".into(),
+        match (&self.setup.rules.pattern, self.doubt.get()) {
+            (Some(_), _) => "the compiler's output does not match --match".into(),
+            (None, Some(doubt)) => format!("the compiler does not fail on it, and no result can be compared: {doubt}"),
+            (None, None) => "the compiler does not fail on it".into(),
         }
     }
 
     fn conclude(&self, job: &Job, variant: &Variant, is_minimal: bool) -> Result<()> {
         let Some(suspect) = self.suspect.get() else { return Ok(()) };
-        self.with_oracle(|oracle| {
-            let mut runs =
-                (0..self.repeats).map(|_| Finding::confirm(oracle, suspect, variant, is_minimal).transpose());
-            let Some(finding) = runs.find_map(|run| run).transpose()? else {
-                job.console.warn("there is no report, because the result did not fail again; try --test-repeats");
-                return Ok(());
-            };
-            if let Some(complaint) = finding.complaint(oracle)? {
-                let complaint = complaint.lines().next().unwrap_or_default();
-                job.console.warn(format_args!("there is no report, because spirv-val rejects the result: {complaint}"));
-                return Ok(());
-            }
-            finding.replace(oracle, &self.place)?;
-            job.console.summary(format_args!(
-                "found {}; see {}",
-                finding.title(),
-                self.place.join("report.md").display()
-            ));
-            Ok(())
-        })
+        let effort = Effort { shrunk: Some(is_minimal), retries: self.setup.repeats - 1, ..Effort::default() };
+        let register = Register::new(Ignore::default());
+        let conclusion = self.with_lab(|lab| triage(lab, &register, suspect, &self.setup.input, variant, effort))?;
+        match single::report_of(conclusion) {
+            Ok(report) => single::publish(&report, &self.setup.place, job.console)?,
+            Err(reason) => job.console.warn(format_args!("there is no report, because {reason}")),
+        }
+        Ok(())
     }
 }

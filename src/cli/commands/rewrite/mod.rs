@@ -6,8 +6,8 @@ mod job;
 mod judge;
 mod render_red;
 mod replay;
-mod script;
 mod shrink;
+mod test;
 mod validator;
 
 use std::num::NonZeroUsize;

@@ -7,10 +7,10 @@ use std::thread;
 use anyhow::{Context, Result, bail};
 use indicatif::ProgressBar;
 
-use super::compiler::{self, Compiler};
+use super::compiler::{self, Compiler, Setup};
 use super::job::Job;
 use super::judge::Judge;
-use super::script::{self, Script};
+use super::test;
 use crate::Variant;
 use crate::cli::console::counted;
 use crate::host::formats::{self, VariantFiles};
@@ -28,7 +28,7 @@ pub(super) struct Flags {
     #[arg(long, value_name = "N")]
     shrinker_step_limit: Option<u64>,
     #[command(flatten)]
-    script: script::Flags,
+    test: test::Flags,
     #[command(flatten)]
     compiler: compiler::Flags,
 }
@@ -40,19 +40,16 @@ pub(super) fn run(job: &Job, path: &Path, flags: &Flags, validate: bool) -> Resu
         job.validator.check_input(&job.input)?;
     }
     interrupt::watch()?;
-    let input;
-    let judge: &dyn Judge = match &flags.compiler.compiler {
-        Some(command) => {
-            input = crate::old_hunt::Input::new(&job.input);
-            &Compiler::new(job, path, &input, command, &flags.compiler, &flags.script)?
-        }
-        None => &Script::new(&flags.script)?,
+    let setup = Setup::new(job, path, &flags.compiler, &flags.test)?;
+    let judge: &dyn Judge = match &setup {
+        Some(setup) => &Compiler::new(setup),
+        None => &flags.test.script()?,
     };
     let progress = job.console.progress(None);
     let mut test = Session {
         job,
         judge,
-        repeats: flags.script.test_repeats.get(),
+        repeats: flags.test.test_repeats.get(),
         validate,
         files,
         progress,

@@ -1,0 +1,42 @@
+//! What `--shrink --compiler` and `reduce` share: one failure that the user brings, and its finding.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use tempfile::TempDir;
+
+use super::console::Console;
+use crate::host::{formats, inputs};
+use crate::hunt::store;
+use crate::hunt::triage::{Conclusion, Input, Report};
+
+/// A loaded module with the data of its `.inputs` file, and the path of that.
+pub(super) fn with_data(loaded: &formats::Input, console: Console) -> Result<(Input, Option<PathBuf>)> {
+    let data = inputs::load(loaded, None)?;
+    data.warnings.iter().for_each(|warning| console.warn(warning));
+    Ok((Input::new(loaded, data.inputs), data.path))
+}
+
+pub(super) fn scratch() -> Result<TempDir> {
+    TempDir::with_prefix("spirv-fuzz-").context("cannot create a temporary folder")
+}
+
+/// The finding, or why there is none.
+pub(super) fn report_of(conclusion: Conclusion) -> Result<Box<Report>, String> {
+    let first_line = |text: &str| text.lines().next().unwrap_or_default().to_owned();
+    Err(match conclusion {
+        Conclusion::New(report) => return Ok(report),
+        Conclusion::InvalidInput(complaint) => format!("spirv-val rejects the input: {}", first_line(&complaint)),
+        Conclusion::InvalidVariant(complaint) => format!("spirv-val rejects the result: {}", first_line(&complaint)),
+        Conclusion::UnsoundVariant(how) => format!("the steps change the behaviour: on the reference, {how}"),
+        Conclusion::Unjudged(cause) => format!("the reference cannot vouch for the result: {cause}"),
+        Conclusion::Unconfirmed(_) => "it did not fail again; try --test-repeats".into(),
+        Conclusion::Repeat(_) | Conclusion::Ignored | Conclusion::NotShrunk => "the bug is known".into(),
+    })
+}
+
+pub(super) fn publish(report: &Report, place: &Path, console: Console) -> Result<()> {
+    store::publish(&report.record, &report.files, place)?;
+    console.summary(format_args!("found {}; see {}", report.record.bug, place.join(store::names::REPORT).display()));
+    Ok(())
+}

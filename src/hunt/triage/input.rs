@@ -1,0 +1,99 @@
+//! A module that variants are made of, with what has been found out about it.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use anyhow::Result;
+
+use crate::exec::Inputs;
+use crate::host::formats;
+use crate::hunt::oracle::Behaviour;
+use crate::hunt::target;
+use crate::{Facts, Module, Sequence, Variant, generate, ir};
+
+/// What modules are run on.
+pub(crate) struct Feed {
+    pub inputs: Inputs,
+    /// No two have the same.
+    pub(super) id: u64,
+}
+
+impl From<Inputs> for Feed {
+    fn from(inputs: Inputs) -> Self {
+        static MADE: AtomicU64 = AtomicU64::new(0);
+        Self { inputs, id: MADE.fetch_add(1, Ordering::Relaxed) }
+    }
+}
+
+pub(crate) struct Input {
+    /// Its path as the user gave it, or else its seed in words.
+    pub name: String,
+    pub is_generated: bool,
+    pub bytes: Vec<u8>,
+    pub facts: Facts,
+    /// With the facts added.
+    pub module: Module,
+    pub feed: Feed,
+    pub(super) behaviour: OnceLock<Arc<Behaviour>>,
+    validity: OnceLock<Result<Vec<String>, String>>,
+}
+
+impl Input {
+    pub(crate) fn new(loaded: &formats::Input, inputs: Inputs) -> Self {
+        let name = loaded.path.display().to_string();
+        Self::of(name, loaded.bytes.clone(), loaded.module.clone(), loaded.facts.clone(), inputs)
+    }
+
+    /// The error says how the generator broke its promise.
+    pub(crate) fn generated(name: String, program: generate::Program) -> Result<Self, crate::Error> {
+        let bytes: Vec<u8> = program.words.into_iter().flat_map(u32::to_le_bytes).collect();
+        let (mut module, facts) = (Module::from_bytes(&bytes)?, Facts(program.facts));
+        module.add_facts(&facts).into_iter().next().map_or(Ok(()), Err)?;
+        let inputs = Inputs::new(module.0.module(), &facts.0, program.data);
+        Ok(Self { is_generated: true, ..Self::of(name, bytes, module, facts, inputs) })
+    }
+
+    fn of(name: String, bytes: Vec<u8>, module: Module, facts: Facts, inputs: Inputs) -> Self {
+        let (behaviour, validity) = (OnceLock::new(), OnceLock::new());
+        Self { name, is_generated: false, bytes, facts, module, feed: inputs.into(), behaviour, validity }
+    }
+
+    pub(crate) fn ir(&self) -> &ir::Module {
+        self.module.0.module()
+    }
+
+    /// Itself, as a variant with no steps.
+    pub(crate) fn unfuzzed(&self) -> Variant {
+        Variant { bytes: self.bytes.clone(), sequence: Sequence::default() }
+    }
+
+    /// The strictest flags with which `spirv-val` accepts the input, or else its complaint. Unless the user's `flags`
+    /// choose an environment, that of Vulkan is tried first.
+    pub(crate) fn validity(&self, flags: &[String]) -> Result<&Result<Vec<String>, String>> {
+        if let Some(known) = self.validity.get() {
+            return Ok(known);
+        }
+        let environment = match self.ir().version().1 {
+            0 => "vulkan1.0",
+            1..=3 => "vulkan1.1",
+            4 | 5 => "vulkan1.2",
+            _ => "vulkan1.3",
+        };
+        let for_vulkan = [&["--target-env".into(), environment.into()], flags].concat();
+        let validity = if !flags.contains(&for_vulkan[0]) && target::validate(&self.bytes, &for_vulkan)?.is_none() {
+            Ok(for_vulkan)
+        } else {
+            target::validate(&self.bytes, flags)?.map_or_else(|| Ok(flags.to_vec()), Err)
+        };
+        Ok(self.validity.get_or_init(|| validity))
+    }
+
+    /// What `spirv-val` holds against `module`, by the rules that the input keeps.
+    pub(crate) fn complaint_about(&self, flags: &[String], module: &[u8]) -> Result<Option<String>> {
+        match self.validity(flags)? {
+            Ok(_) if module == self.bytes => Ok(None),
+            Ok(flags) => target::validate(module, flags),
+            Err(complaint) => Ok(Some(complaint.clone())),
+        }
+    }
+}

@@ -1,0 +1,30 @@
+//! The one way from a failure to a finding, which is [`triage`].
+//!
+//! A [`lab`] makes one run of a [`watched`] target and has it judged. A failure is a [`suspect`] while it is looked up in
+//! the [`register`], [`screen`]ed for bugs that are already known, confirmed, cut down by [`shrink`] and [`minimise`], and
+//! named after its [`traits`].
+
+mod finding;
+mod ignore;
+mod input;
+mod interpreter;
+mod lab;
+mod minimise;
+mod pipeline;
+mod register;
+mod screen;
+mod shrink;
+mod suspect;
+mod traits;
+mod watched;
+
+pub(crate) use finding::Report;
+pub(crate) use ignore::Ignore;
+pub(crate) use input::Input;
+pub(crate) use interpreter::Interpreter;
+pub(crate) use lab::{Lab, Rules, Trial};
+pub(crate) use minimise::Soundness;
+pub(crate) use pipeline::{Conclusion, Effort, triage};
+pub(crate) use register::{Register, heirs, is_same_bug};
+pub(crate) use suspect::Suspect;
+pub(crate) use watched::Watched;

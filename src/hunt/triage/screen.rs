@@ -1,0 +1,96 @@
+//! Finds out cheaply whether a failure with no telling signature is a bug that is already known.
+//!
+//! Reducing one takes hundreds of runs, and a frequent bug would take all the time. So what each known bug needs is taken
+//! out of the program. If the failure goes too, it was that bug. If it stays, it is another, and is reduced with the known
+//! ones kept out.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+
+use super::input::Input;
+use super::lab::{Lab, Sample};
+use super::register::{Entry, Register};
+use super::suspect::{Care, Suspect};
+use super::traits;
+use crate::Variant;
+use crate::hunt::oracle::Verdict;
+use crate::ir::Module;
+
+pub(super) enum Screened<'a> {
+    /// No known bug explains it. The suspect and the variant are changed to keep them out.
+    Fresh(Suspect<'a>, Variant),
+    /// It went with what this bug needs.
+    Likely(Entry),
+    /// It may be this bug, and no quick test tells.
+    Possible(Entry),
+}
+
+pub(super) fn screen<'a>(
+    lab: &mut Lab,
+    register: &Register,
+    suspect: &Suspect<'a>,
+    input: &Input,
+    variant: &Variant,
+) -> Result<Screened<'a>> {
+    let (mut suspect, mut variant, mut possible) = (suspect.clone(), variant.clone(), None);
+    let mut module = Module::read(&variant.bytes)?;
+    let mut operations = traits::operations(&module);
+    for entry in register.resembling(suspect.target.name(), &suspect.bug) {
+        let kinds: BTreeSet<&str> = variant.sequence.iter().map(|step| step.kind()).collect();
+        let has_steps = !entry.step_kinds.is_empty() && entry.step_kinds.iter().all(|kind| kinds.contains(&**kind));
+        let has_operations = entry.operations.iter().all(|it| operations.contains_key(it));
+        if !has_operations || entry.operations.is_empty() && !has_steps {
+            continue;
+        }
+        let masked = traits::easiest_to_mask(&module, &entry.operations).map(|mask| {
+            let mut draft = suspect.clone();
+            draft.masks.push(mask);
+            (draft, variant.clone())
+        });
+        let without_steps = has_steps.then(|| {
+            let rest = variant.sequence.iter().filter(|step| !entry.step_kinds.iter().any(|kind| kind == step.kind()));
+            (suspect.clone(), input.module.replay(&rest.collect()).variant)
+        });
+        let mut is_ruled_out = false;
+        for (draft, rest) in masked.into_iter().chain(without_steps) {
+            let Some(bytes) = draft.masked(&rest.bytes) else { continue };
+            match still_fails(lab, &draft, input, &bytes)? {
+                Some(false) => return Ok(Screened::Likely(entry)),
+                Some(true) => {
+                    module = Module::read(&bytes)?;
+                    operations = traits::operations(&module);
+                    // Other steps may make the same operations.
+                    is_ruled_out =
+                        !entry.operations.iter().all(|it| operations.contains_key(it)) || entry.operations.is_empty();
+                    (suspect, variant) = (draft.clone(), rest.clone());
+                    break;
+                }
+                None => {}
+            }
+        }
+        if !is_ruled_out {
+            possible.get_or_insert(entry);
+        }
+    }
+    Ok(possible.map_or(Screened::Fresh(suspect, variant), Screened::Possible))
+}
+
+/// `None` if the run does not tell, as when the changed program is no longer well defined.
+fn still_fails(lab: &mut Lab, suspect: &Suspect, input: &Input, module: &[u8]) -> Result<Option<bool>> {
+    let mut expected = None;
+    if suspect.needs_reference() {
+        let behaviour = lab.interpreter.of_variant(input, module)?;
+        if behaviour.results().is_none() {
+            return Ok(None);
+        }
+        expected = Some(behaviour);
+    }
+    let sample = Sample { module, feed: &input.feed, expected: expected.as_deref() };
+    Ok(match suspect.run(lab, sample, Care::Quick)?.verdict {
+        Verdict::Failed(failure) if failure.bug.class == suspect.bug.class => Some(true),
+        Verdict::Agrees => Some(false),
+        Verdict::Accepted if !suspect.is_wrong_result() => Some(false),
+        _ => None,
+    })
+}

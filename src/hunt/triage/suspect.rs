@@ -1,0 +1,149 @@
+//! One failure, while it is confirmed and cut down.
+
+use std::borrow::Cow;
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::input::{Feed, Input};
+use super::lab::{Lab, Sample, Trial};
+use super::traits;
+use super::watched::Watched;
+use crate::hunt::bug::{Bug, Class};
+use crate::hunt::diagnose::Place;
+use crate::hunt::target::{Invocation, Outcome, Subject};
+
+/// Every candidate that still hangs costs its whole timeout, so a quick test waits only this many usual runs.
+const USUAL_RUNS: u32 = 10;
+const LEAST_HANG_TIME: Duration = Duration::from_millis(300);
+
+/// How a candidate is tested.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Care {
+    /// Any failure that looks alike will do: no debugger is asked, and a hang is not waited for in full.
+    Quick,
+    Sure,
+}
+
+#[derive(Clone)]
+pub(crate) struct Suspect<'a> {
+    pub(super) target: &'a Watched,
+    pub(super) invocation: Invocation,
+    /// With its place, if that is known.
+    pub bug: Bug,
+    /// What one run shows of it.
+    glance: Bug,
+    pub(super) place: Option<Place>,
+    /// Many bugs look like it, so only what is left after reduction tells them apart.
+    pub is_vague: bool,
+    /// Each showing resets a GPU.
+    pub(super) loses_device: bool,
+    /// Operations that are taken out of each variant before it is tested, so that known bugs do not show.
+    pub(super) masks: Vec<String>,
+}
+
+impl<'a> Suspect<'a> {
+    /// The failure that `trial` found in `module`, if any. Where its words do not name it, the debugger is asked.
+    pub(crate) fn of(
+        lab: &mut Lab,
+        target: &'a Watched,
+        invocation: &Invocation,
+        module: &[u8],
+        feed: &Feed,
+        trial: &Trial,
+    ) -> Result<Option<Self>> {
+        let Some(failure) = trial.failure() else { return Ok(None) };
+        let (glance, is_matched) = (failure.bug.clone(), lab.rules.pattern.is_some());
+        let place = if is_matched { None } else { locate(lab, target, invocation, module, feed, trial)? };
+        let is_vague = match &place {
+            Some(place) => place.is_vague,
+            None => !is_matched && matches!(glance.class, Class::WrongResult | Class::Hang),
+        };
+        Ok(Some(Self {
+            target,
+            invocation: invocation.clone(),
+            bug: Bug::new(glance.class, place.as_ref().map_or(&glance.signature, |place| &place.signature)),
+            glance,
+            place,
+            is_vague,
+            loses_device: matches!(trial.seen.outcome, Outcome::LostDevice(_)),
+            masks: Vec::new(),
+        }))
+    }
+
+    pub(super) fn is_wrong_result(&self) -> bool {
+        self.bug.class == Class::WrongResult
+    }
+
+    /// Whether a candidate's behaviour matters.
+    pub(super) fn needs_reference(&self) -> bool {
+        self.is_wrong_result() || self.target.executes()
+    }
+
+    /// Whether a quick test can mistake something else for it.
+    pub(super) fn needs_care(&self) -> bool {
+        self.place.is_some() || self.bug.class == Class::Hang
+    }
+
+    pub(super) fn masked<'m>(&self, module: &'m [u8]) -> Option<Cow<'m, [u8]>> {
+        if self.masks.is_empty() { Some(module.into()) } else { traits::without(module, &self.masks).map(Cow::from) }
+    }
+
+    /// Whether this variant of `input` shows the bug.
+    pub(crate) fn shows(&self, lab: &mut Lab, input: &Input, variant: &[u8]) -> Result<bool> {
+        Ok(self.in_variant(lab, input, variant, Care::Sure)?.is_some())
+    }
+
+    pub(super) fn in_variant(&self, lab: &mut Lab, input: &Input, variant: &[u8], care: Care) -> Result<Option<Trial>> {
+        let Some(module) = self.masked(variant) else { return Ok(None) };
+        let expected = match self.needs_reference() {
+            false => None,
+            true if self.masks.is_empty() => Some(lab.expected(input, &module)?),
+            true => Some(lab.interpreter.of_variant(input, &module)?),
+        };
+        self.in_sample(lab, Sample { module: &module, feed: &input.feed, expected: expected.as_deref() }, care)
+    }
+
+    /// The run of `sample`, if that shows the bug.
+    pub(super) fn in_sample(&self, lab: &mut Lab, sample: Sample, care: Care) -> Result<Option<Trial>> {
+        if self.is_wrong_result() && sample.expected.is_none_or(|expected| expected.results().is_none()) {
+            return Ok(None);
+        }
+        let trial = self.run(lab, sample, care)?;
+        if trial.failure().is_none_or(|failure| failure.bug != self.glance) {
+            return Ok(None);
+        }
+        if care == Care::Sure && self.place.as_ref().is_some_and(|place| !place.is_vague) {
+            let place = locate(lab, self.target, &self.invocation, sample.module, sample.feed, &trial)?;
+            if place.is_none_or(|place| place.signature != self.bug.signature) {
+                return Ok(None);
+            }
+        }
+        Ok(Some(trial))
+    }
+
+    pub(super) fn run(&self, lab: &mut Lab, sample: Sample, care: Care) -> Result<Trial> {
+        let timeout = lab.bench.timeout;
+        if care == Care::Quick && self.bug.class == Class::Hang {
+            lab.bench.timeout = timeout.min(LEAST_HANG_TIME.max(USUAL_RUNS * self.target.usual_time()));
+        }
+        let trial = lab.trial(self.target, &self.invocation, sample);
+        lab.bench.timeout = timeout;
+        trial
+    }
+}
+
+fn locate(
+    lab: &mut Lab,
+    target: &Watched,
+    invocation: &Invocation,
+    module: &[u8],
+    feed: &Feed,
+    trial: &Trial,
+) -> Result<Option<Place>> {
+    if !matches!(trial.seen.outcome, Outcome::Hung | Outcome::Crashed { is_bare: true, .. }) {
+        return Ok(None);
+    }
+    let subject = Subject { module, inputs: &feed.inputs, compile_only: trial.compile_only };
+    target.locate(&mut lab.bench, invocation, &subject, &trial.seen)
+}
