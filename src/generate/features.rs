@@ -50,7 +50,6 @@ features! {
     Storage8 "storage8" in Int8 [StorageBuffer8BitAccess] 40 "8-bit integers in storage buffers",
     Storage16 "storage16" [StorageBuffer16BitAccess] 40 "16-bit numbers in storage buffers",
     Vectors "vectors" [] 60 "vectors, with insert, extract and shuffle",
-    BoolVectors "bool-vectors" in Vectors [] 70 "vectors of booleans",
     Matrices "matrices" in Floats [] 40 "matrices and their products; needs vectors too",
     Structs "structs" [] 45 "structs",
     Arrays "arrays" [] 55 "arrays",

@@ -1,21 +1,28 @@
 //! Programs that are valid for Vulkan, terminate, and have one right result, with inputs at the boundaries.
+//!
+//! A seed draws a `swarm` of features and odds. `build` then chooses instructions, the `machine` follows their values in
+//! every invocation and guards those that need it, and `write` turns the `code` into words. `docs/generating.md` says
+//! what the programs hold.
 
+mod buffers;
+mod build;
+mod cells;
+mod code;
 mod features;
+mod induction;
+mod layout;
+mod machine;
+mod numbers;
+mod operations;
 mod options;
+mod program;
+mod swarm;
+mod types;
+mod write;
+
+#[cfg(test)]
+mod tests;
 
 pub(crate) use self::features::{Feature, Features};
 pub(crate) use self::options::{MAX_SIZE, Options, Stage};
-use crate::exec::Data;
-use crate::proto;
-
-pub(crate) struct Program {
-    pub words: Vec<u32>,
-    pub data: Data,
-    /// The values of its uniforms.
-    pub facts: Vec<proto::Fact>,
-}
-
-/// The same seed and options give the same program on every platform.
-pub(crate) fn program(seed: u64, options: &Options) -> Program {
-    todo!("seed {seed}, {options:?}")
-}
+pub(crate) use self::program::{Program, program};

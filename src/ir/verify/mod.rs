@@ -14,7 +14,7 @@ mod structure;
 mod tests;
 mod typing;
 
-pub(crate) use new_code::{is_valid_spec_op, verify_new_function, verify_new_instruction};
+pub(crate) use new_code::{is_spec_op_for_shaders, is_valid_spec_op, verify_new_function, verify_new_instruction};
 
 use super::{Capability, Func, Id, Inst, Module, Op, Section};
 

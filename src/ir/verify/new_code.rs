@@ -30,15 +30,22 @@ pub(crate) fn verify_new_instruction(m: &Module, inst: Inst) -> Verdict {
 
 const UNSUPPORTED: &str = "is not supported in new code for this module";
 
-/// Whether an OpSpecConstantOp of type `ty` may compute `op` on `operands`.
-pub(crate) fn is_valid_spec_op(m: &Module, ty: Id, op: Op, operands: &[u32]) -> bool {
+/// Whether a shader's OpSpecConstantOp may have that operation. OpUConvert came with SPIR-V 1.4.
+pub(crate) fn is_spec_op_for_shaders(op: Op, has_u_convert: bool) -> bool {
     use Op::*;
-    let is_for_shaders = matches!(op, SConvert | FConvert | Not | SNegate | IAdd | ISub | IMul)
+    matches!(op, SConvert | FConvert | QuantizeToF16 | Not | SNegate | IAdd | ISub | IMul)
         || matches!(op, UDiv | SDiv | UMod | SRem | SMod | VectorShuffle | CompositeExtract | CompositeInsert)
         || (LogicalEqual..=SLessThanEqual).contains(&op)
         || (ShiftRightLogical..=BitwiseAnd).contains(&op)
-        || op == QuantizeToF16 && m.has_capability(spirv::Capability::Shader)
-        || op == UConvert && (m.version() >= Version(1, 4) || m.has_extension("SPV_AMD_gpu_shader_int16"));
+        || op == UConvert && has_u_convert
+}
+
+/// Whether an OpSpecConstantOp of type `ty` may compute `op` on `operands`.
+pub(crate) fn is_valid_spec_op(m: &Module, ty: Id, op: Op, operands: &[u32]) -> bool {
+    use Op::*;
+    let has_u_convert = m.version() >= Version(1, 4) || m.has_extension("SPV_AMD_gpu_shader_int16");
+    let is_for_shaders = is_spec_op_for_shaders(op, has_u_convert)
+        && (op != QuantizeToF16 || m.has_capability(spirv::Capability::Shader));
     let is_for_kernels = matches!(op, ConvertFToU | ConvertFToS | ConvertSToF | ConvertUToF | UConvert | Bitcast)
         || matches!(op, FNegate | FAdd | FSub | FMul | FDiv | FRem | FMod);
     let is_permitted = is_for_shaders || is_for_kernels && m.has_capability(spirv::Capability::Kernel);
