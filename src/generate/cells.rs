@@ -27,9 +27,16 @@ pub(super) fn for_each(rows: Rows, mut visit: impl FnMut(usize)) {
 /// Those of the rows that pass the test.
 #[inline(always)]
 pub(super) fn filter(rows: Rows, mut test: impl FnMut(usize) -> bool) -> Rows {
-    let mut halves = [0_u64; 2];
-    for_each(rows, |row| halves[row / 64] |= u64::from(test(row)) << (row % 64));
-    Rows::from(halves[0]) | Rows::from(halves[1]) << 64
+    let mut half = |start: usize, mut left: u64| {
+        let mut passed = 0;
+        while left != 0 {
+            let bit = left.trailing_zeros();
+            passed |= u64::from(test((start + bit as usize) % ROWS)) << bit;
+            left &= left - 1;
+        }
+        Rows::from(passed) << start
+    };
+    half(0, rows as u64) | half(64, (rows >> 64) as u64)
 }
 
 /// One scalar of a value or of a variable. The columns of a variable have consecutive numbers.
@@ -46,105 +53,130 @@ pub(super) fn locate(address: u64, leaf: usize) -> (Column, usize) {
     ((address / ROWS as u64) as Column + leaf as Column, address as usize % ROWS)
 }
 
-#[derive(Clone)]
-enum Contents {
-    Bits(Box<Lanes>),
-    /// A float carries the history that says whether it is exact.
-    Floats(Box<[Number; ROWS]>),
+/// Where a column's cells are.
+#[derive(Clone, Copy)]
+enum Place {
+    Bits(usize),
+    Floats(usize),
 }
 
-#[derive(Default)]
-pub(super) struct Cells(Vec<Contents>);
+pub(super) struct Cells {
+    places: Vec<Place>,
+    bits: Vec<Lanes>,
+    /// A float carries the history that says whether it is exact.
+    floats: Vec<[Number; ROWS]>,
+}
 
 impl Cells {
+    pub fn with_capacity(columns: usize) -> Self {
+        Self { places: Vec::with_capacity(columns), bits: Vec::with_capacity(columns), floats: Vec::new() }
+    }
+
     /// The number that the next column gets.
     pub fn next(&self) -> Column {
-        self.0.len() as Column
+        self.places.len() as Column
     }
 
     /// A column with `number` in every row.
     pub fn add(&mut self, is_float: bool, number: Number) -> Column {
-        self.0.push(match is_float {
-            true => Contents::Floats(Box::new([number; ROWS])),
-            false => Contents::Bits(Box::new([number.bits().unwrap_or(0); ROWS])),
-        });
+        if is_float {
+            self.places.push(Place::Floats(self.floats.len()));
+            self.floats.push([number; ROWS]);
+        } else {
+            self.places.push(Place::Bits(self.bits.len()));
+            self.bits.push([number.bits().unwrap_or(0); ROWS]);
+        }
         self.next() - 1
     }
 
     pub fn add_lanes(&mut self, is_float: bool, lanes: &Lanes) -> Column {
-        self.0.push(match is_float {
-            true => Contents::Floats(Box::new(lanes.map(Number::Bits))),
-            false => Contents::Bits(Box::new(*lanes)),
-        });
-        self.next() - 1
+        let column = self.add(is_float, Number::Bits(0));
+        self.set_bits(column, lanes, ALL_ROWS);
+        column
+    }
+
+    /// Removes that column and all later ones.
+    pub fn remove_from(&mut self, first: Column) {
+        for place in self.places.drain(first as usize..) {
+            match place {
+                Place::Bits(index) => self.bits.truncate(index),
+                Place::Floats(index) => self.floats.truncate(index),
+            }
+        }
     }
 
     /// The lanes of an integer, a boolean or a pointer.
     #[inline]
     pub fn bits(&self, column: Column) -> &Lanes {
-        match &self.0[column as usize] {
-            Contents::Bits(lanes) => lanes,
-            Contents::Floats(_) => unreachable!("a float has no plain bits"),
+        match self.places[column as usize] {
+            Place::Bits(index) => &self.bits[index],
+            Place::Floats(_) => unreachable!("a float has no plain bits"),
         }
     }
 
     #[inline]
     pub fn set_bits(&mut self, column: Column, lanes: &Lanes, rows: Rows) {
-        match &mut self.0[column as usize] {
-            Contents::Bits(target) => merge(target, lanes, rows),
-            Contents::Floats(target) => for_each(rows, |row| target[row] = Number::Bits(lanes[row])),
+        match self.places[column as usize] {
+            Place::Bits(index) => merge(&mut self.bits[index], lanes, rows),
+            Place::Floats(index) => for_each(rows, |row| self.floats[index][row] = Number::Bits(lanes[row])),
         }
     }
 
     #[inline]
     pub fn get(&self, column: Column, row: usize) -> Number {
-        match &self.0[column as usize] {
-            Contents::Bits(lanes) => Number::Bits(lanes[row]),
-            Contents::Floats(lanes) => lanes[row],
+        match self.places[column as usize] {
+            Place::Bits(index) => Number::Bits(self.bits[index][row]),
+            Place::Floats(index) => self.floats[index][row],
         }
     }
 
     #[inline]
     pub fn set(&mut self, column: Column, row: usize, number: Number) {
-        match &mut self.0[column as usize] {
-            Contents::Bits(lanes) => lanes[row] = number.bits().unwrap_or(0),
-            Contents::Floats(lanes) => lanes[row] = number,
+        match self.places[column as usize] {
+            Place::Bits(index) => self.bits[index][row] = number.bits().unwrap_or(0),
+            Place::Floats(index) => self.floats[index][row] = number,
         }
     }
 
     /// Copies between two columns of one type.
     pub fn copy(&mut self, to: Column, from: Column, rows: Rows) {
-        match self.0.get_disjoint_mut([to as usize, from as usize]) {
-            Ok([Contents::Bits(to), Contents::Bits(from)]) => merge(to, from, rows),
-            Ok([Contents::Floats(to), Contents::Floats(from)]) => merge(to, from, rows),
-            _ => assert_eq!(to, from, "the columns are of different types"),
+        fn within<T: Copy>(columns: &mut [[T; ROWS]], to: usize, from: usize, rows: Rows) {
+            if let Ok([to, from]) = columns.get_disjoint_mut([to, from]) {
+                merge(to, from, rows);
+            }
+        }
+        match (self.places[to as usize], self.places[from as usize]) {
+            (Place::Bits(to), Place::Bits(from)) => within(&mut self.bits, to, from, rows),
+            (Place::Floats(to), Place::Floats(from)) => within(&mut self.floats, to, from, rows),
+            _ => unreachable!("the columns are of different types"),
         }
     }
 
-    /// Makes all the copies, each from `(to, from)`, as if at once.
+    /// Makes all the copies, each a `(to, from)`, as if at once.
     pub fn copy_together(&mut self, pairs: &[(Column, Column)], rows: Rows) {
         if pairs.iter().all(|&(to, _)| pairs.iter().all(|&(_, from)| from != to)) {
             return pairs.iter().for_each(|&(to, from)| self.copy(to, from, rows));
         }
         let saved = self.next();
-        pairs.iter().for_each(|&(_, from)| self.0.push(self.0[from as usize].clone()));
+        for &(_, from) in pairs {
+            let copy = self.add(matches!(self.places[from as usize], Place::Floats(_)), Number::Bits(0));
+            self.copy(copy, from, rows);
+        }
         pairs.iter().zip(saved..).for_each(|(&(to, _), from)| self.copy(to, from, rows));
         self.remove_from(saved);
     }
-
-    /// Removes that column and all later ones.
-    pub fn remove_from(&mut self, first: Column) {
-        self.0.truncate(first as usize);
-    }
 }
 
+/// Copies each run of rows at once.
 #[inline]
-fn merge<T: Copy>(target: &mut [T; ROWS], source: &[T; ROWS], rows: Rows) {
-    if rows.count_ones() as usize > ROWS / 2 {
-        let before = *target;
-        *target = *source;
-        for_each(!rows, |row| target[row] = before[row]);
-    } else {
-        for_each(rows, |row| target[row] = source[row]);
+fn merge<T: Copy>(target: &mut [T; ROWS], source: &[T; ROWS], mut rows: Rows) {
+    if (rows ^ rows << 1).count_ones() > 16 {
+        return for_each(rows, |row| target[row] = source[row]);
+    }
+    while rows != 0 {
+        let start = rows.trailing_zeros();
+        let end = start + (rows >> start).trailing_ones();
+        target[start as usize..end as usize].copy_from_slice(&source[start as usize..end as usize]);
+        rows &= ALL_ROWS.unbounded_shl(end);
     }
 }

@@ -27,7 +27,7 @@ pub(super) struct Definition {
     pub ty: Ty,
     pub pointer: Option<Pointer>,
     pub origin: Origin,
-    /// One for each leaf, or for a pointer one that holds addresses. An instruction that only rearranges the parts of
+    /// One for each leaf, or for a pointer that varies one that holds addresses. An instruction that only rearranges the parts of
     /// its operands shares their columns.
     pub columns: Columns,
 }

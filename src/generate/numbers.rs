@@ -1,8 +1,13 @@
 //! Numbers at the boundaries, for constants and inputs alike.
 
+use super::cells::{Lanes, ROWS};
 use super::types::{Basic, Class};
-use crate::arithmetic::{Format, integer};
+use crate::arithmetic::{Format, Kind, integer};
 use crate::catalogue::Random;
+
+/// The first rows of integers hold only corners, so that any two inputs meet in most pairs of them.
+const CORNER_ROWS: usize = 40;
+const STOCK: usize = 170;
 
 /// What an operand must be for its operation to need no guard.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,7 +44,7 @@ impl Domain {
         let whole = |is_signed| if is_signed { integer::signed(bits, ty.bits()).unsigned_abs() } else { bits };
         if ty.is_float() {
             let number = ty.format().decode(bits);
-            let is_tame = number.abs() <= 64.0 && (number * 8.0).fract() == 0.0;
+            let is_tame = number.abs() <= 64.0 && f64::from((number * 8.0) as i32) == number * 8.0;
             return match self {
                 Domain::Wide => true,
                 Domain::Fits { width, is_signed } => {
@@ -75,11 +80,17 @@ pub(super) struct Numbers<'r> {
     random: &'r Random,
     /// Numbers that this program's constants and inputs have in common.
     palette: [u64; 4],
+    /// The numbers of earlier inputs. Once there are enough, new inputs take theirs from these, which is quicker.
+    stocks: Vec<((Kind, Domain), Vec<u64>)>,
 }
 
 impl<'r> Numbers<'r> {
     pub fn new(random: &'r Random) -> Self {
-        Self { random, palette: std::array::from_fn(|index| random_bits(random) >> [0, 16, 52, 57][index]) }
+        Self {
+            random,
+            stocks: Vec::new(),
+            palette: std::array::from_fn(|index| random_bits(random) >> [0, 16, 52, 57][index]),
+        }
     }
 
     pub fn draw(&self, ty: Basic, domain: Domain) -> u64 {
@@ -88,6 +99,32 @@ impl<'r> Numbers<'r> {
             Class::Float => self.float(ty, domain),
             _ => self.fitted(ty, domain, self.integer(ty)),
         }
+    }
+
+    /// An input's value in each row.
+    pub fn lanes(&mut self, ty: Basic, domain: Domain) -> Lanes {
+        let key = (ty.kind(), domain);
+        let index = self.stocks.iter().position(|stock| stock.0 == key).unwrap_or_else(|| {
+            self.stocks.push((key, Vec::new()));
+            self.stocks.len() - 1
+        });
+        let corners = if ty.is_integer() { CORNER_ROWS } else { 0 };
+        let mut lanes = [0; ROWS];
+        let (first, rest) = lanes.split_at_mut(corners);
+        first.fill_with(|| self.corner(ty, domain));
+        let stock = &self.stocks[index].1;
+        if stock.len() < STOCK {
+            rest.fill_with(|| self.draw(ty, domain));
+            self.stocks[index].1.extend_from_slice(rest);
+        } else {
+            for four in rest.chunks_mut(4) {
+                let choices = self.random.word().to_le_bytes();
+                four.iter_mut()
+                    .zip(choices)
+                    .for_each(|(lane, choice)| *lane = stock[usize::from(choice) * stock.len() / 256]);
+            }
+        }
+        lanes
     }
 
     /// One of the few numbers at which most rules have an exception.
@@ -181,7 +218,12 @@ impl<'r> Numbers<'r> {
     }
 
     /// `bits` if it is in the domain, and else something like it.
+    #[inline]
     fn fitted(&self, ty: Basic, domain: Domain, bits: u64) -> u64 {
+        if domain == Domain::Any { bits } else { self.narrowed(ty, domain, bits) }
+    }
+
+    fn narrowed(&self, ty: Basic, domain: Domain, bits: u64) -> u64 {
         let random = self.random;
         let fitted = match domain {
             Domain::Below(bound) if bits >= bound.into() || bound > 4 && bits < 3 && random.coin() => {

@@ -55,5 +55,7 @@ pub(crate) use read::{ReadError, check_words};
 pub(crate) use regions::Region;
 pub(crate) use spirv::{Capability, Decoration, ExecutionModel, Op, StorageClass};
 pub(crate) use types::{Holds, Type};
-pub(crate) use verify::{Invalid, is_spec_op_for_shaders, is_valid_spec_op, verify, verify_new_function, verify_new_instruction};
+pub(crate) use verify::{
+    Invalid, is_spec_op_for_shaders, is_valid_spec_op, verify, verify_new_function, verify_new_instruction,
+};
 pub(crate) use vocabulary::Term;

@@ -11,8 +11,6 @@ use crate::generate::features::Feature;
 use crate::generate::numbers::Domain;
 use crate::generate::types::{Basic, Class, Ty};
 
-/// The first rows hold only corners, so that any two inputs meet in most pairs of them.
-const CORNER_ROWS: usize = 36;
 /// With this many inputs, an old one is loaded again if it will do.
 const ENOUGH_INPUTS: usize = 24;
 /// Vulkan promises this many bytes of push constants, and more of a uniform buffer.
@@ -167,13 +165,10 @@ impl Builder<'_> {
     }
 
     /// A scalar's value in each row. In some it is what the last input of its width is, or nearly.
-    pub(super) fn draw_lanes(&self, ty: Basic, domain: Domain) -> Lanes {
+    pub(super) fn draw_lanes(&mut self, ty: Basic, domain: Domain) -> Lanes {
         let mut slots = self.buffers[Role::Inputs as usize].slots.iter().rev().take(4);
         let earlier = slots.find(|slot| slot.leaves[0].0.kind() == ty.kind()).map(|slot| &slot.initial[0]);
-        let mut lanes: Lanes = std::array::from_fn(|row| match row {
-            0..CORNER_ROWS => self.numbers.corner(ty, domain),
-            _ => self.numbers.draw(ty, domain),
-        });
+        let mut lanes = self.numbers.lanes(ty, domain);
         if let Some(earlier) = earlier {
             // A run of rows, so that three inputs are equal in a few.
             let rows = 0xf_ffff << (ROWS - 20 - self.random.below(12));

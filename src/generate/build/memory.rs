@@ -154,8 +154,10 @@ impl Builder<'_> {
         }
         let mut contents: Vec<Lanes> = Vec::new();
         self.machine.code.types.for_each_leaf(ty, &mut |leaf| {
-            let draw = || self.numbers.draw(leaf, Domain::NotZero);
-            contents.push(if role.has_rows() { std::array::from_fn(|_| draw()) } else { [draw(); ROWS] });
+            contents.push(match role.has_rows() {
+                true => self.numbers.lanes(leaf, Domain::Any),
+                false => [self.numbers.draw(leaf, Domain::Any); ROWS],
+            });
         });
         Some(Root::Slot(role, self.buffers[role as usize].add(&mut self.machine, ty, contents)))
     }

@@ -141,7 +141,8 @@ pub(in crate::generate) struct Builder<'r> {
 impl<'r> Builder<'r> {
     pub fn new(random: &'r Random, swarm: &'r Swarm) -> Self {
         let rows_are_fixed = swarm.uses_index || swarm.has(Feature::Barriers);
-        let mut machine = Machine::new(random, swarm.features, if rows_are_fixed { 0 } else { ROWS as u32 / 3 });
+        let mut machine =
+            Machine::new(random, swarm.features, swarm.size, if rows_are_fixed { 0 } else { ROWS as u32 / 3 });
         Self {
             buffers: Role::ALL.into_iter().map(|role| Buffer::new(role, &mut machine, swarm, random)).collect(),
             machine,

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 use spirv::{Decoration, Op};
 
 use super::state::Machine;
-use crate::arithmetic::{Floats, Glsl, Kind, Operation, Operator, Value as Number, packing};
+use crate::arithmetic::{Floats, Glsl, Kind, Operation, Operator, Value as Number, integer, packing};
 use crate::generate::cells::{self, Column, Lanes, ROWS, Rows};
 use crate::generate::code::{Columns, Node, Value};
 use crate::generate::types::Ty;
@@ -60,6 +60,9 @@ impl Machine<'_> {
     }
 
     pub(super) fn copy_value(&mut self, to: Value, from: Value, rows: Rows) {
+        if self.code[from].pointer.is_some() {
+            return self.cells.set_bits(self.code[to].columns[0], &self.addresses(from), rows);
+        }
         for (&to, &from) in self.code[to].columns.iter().zip(&self.code[from].columns) {
             self.cells.copy(to, from, rows);
         }
@@ -98,9 +101,27 @@ impl Machine<'_> {
     fn on_bits(&mut self, operation: &Operation, sources: &[Column], target: Column) -> Rows {
         let [a, b, c, d] = [0, 1, 2, 3].map(|index| self.cells.bits(*sources.get(index).unwrap_or(&sources[0])));
         let mut lanes: Lanes = [0; ROWS];
-        let failing = cells::filter(self.active, |row| {
-            operation.on_bits([a[row], b[row], c[row], d[row]]).map(|bits| lanes[row] = bits).is_err()
-        });
+        let (width, mask) = (operation.operand.width(), integer::mask(operation.result.width()));
+        let is_plain = !(operation.second || operation.no_signed_wrap || operation.no_unsigned_wrap);
+        // A loop for each common operator spares the choice in each row.
+        macro_rules! by_operator {
+            ($($op:ident)*) => {
+                match operation.operator {
+                    $(Operator::Core(Op::$op) if is_plain => cells::filter(self.active, |row| {
+                        let bits = integer::apply(Operator::Core(Op::$op), width, [a[row], b[row], 0, 0]);
+                        bits.map(|bits| lanes[row] = bits & mask).is_err()
+                    }),)*
+                    _ => cells::filter(self.active, |row| {
+                        operation.on_bits([a[row], b[row], c[row], d[row]]).map(|bits| lanes[row] = bits).is_err()
+                    }),
+                }
+            };
+        }
+        let failing = by_operator!(
+            IAdd ISub IMul SNegate Not UDiv SDiv UMod BitwiseAnd BitwiseOr BitwiseXor ShiftLeftLogical ShiftRightLogical
+            ShiftRightArithmetic UConvert SConvert LogicalNot LogicalAnd LogicalOr IEqual INotEqual ULessThan SLessThan
+            UGreaterThan SGreaterThan ULessThanEqual SLessThanEqual UGreaterThanEqual SGreaterThanEqual
+        );
         self.cells.set_bits(target, &lanes, self.active);
         failing
     }
@@ -146,6 +167,10 @@ impl Machine<'_> {
 
     fn bitcast(&mut self, node: &Node, result: Value) -> Rows {
         let (from, to) = (self.basic(node.operands[0]), self.basic(result));
+        if from.kind() == to.kind() {
+            self.copy_value(result, node.operands[0], self.active);
+            return 0;
+        }
         let zeros = self.rows_with_float_zero(node.operands[0]);
         zeros | self.by_row(node, result, |[a, ..], out| packing::recast(a, from.kind(), out, to.kind()))
     }
@@ -163,6 +188,12 @@ impl Machine<'_> {
     }
 
     fn select(&mut self, node: &Node, result: Value) -> Rows {
+        if self.code[node.operands[0]].columns.len() == 1 {
+            let chosen = self.rows_where(node.operands[0]);
+            self.copy_value(result, node.operands[1], chosen);
+            self.copy_value(result, node.operands[2], self.active & !chosen);
+            return 0;
+        }
         for (leaf, &target) in self.code[result].columns.iter().enumerate() {
             let condition = self.cells.bits(self.column_of(node.operands[0], leaf));
             let chosen = cells::filter(self.active, |row| condition[row] != 0);

@@ -13,6 +13,13 @@ impl Machine<'_> {
         self.code[pointer].pointer.expect("it is a pointer")
     }
 
+    pub(super) fn addresses(&self, pointer: Value) -> Lanes {
+        match self.pointer_info(pointer).column {
+            Some(column) => std::array::from_fn(|row| cells::address(column, row)),
+            None => *self.cells.bits(self.code[pointer].columns[0]),
+        }
+    }
+
     /// Adds an access chain.
     pub fn emit_chain(&mut self, mut node: Node) -> Value {
         let base = self.pointer_info(node.operands[0]);
@@ -60,7 +67,7 @@ impl Machine<'_> {
                 let element = lanes_of(node.operands[1]);
                 std::array::from_fn(|row| cells::address(column, row / size * size + element[row] as usize % size))
             }
-            _ => *lanes_of(node.operands[0]),
+            _ => self.addresses(node.operands[0]),
         };
         let (mut ty, indices) = self.chain_start(node);
         let mut failing = 0;
@@ -128,7 +135,7 @@ impl Machine<'_> {
         if let Some(first) = self.pointer_info(pointer).column {
             return targets.iter().zip(first..).for_each(|(&to, from)| self.cells.copy(to, from, self.active));
         }
-        let addresses = *self.cells.bits(self.code[pointer].columns[0]);
+        let addresses = self.addresses(pointer);
         for (leaf, &target) in targets.iter().enumerate() {
             cells::for_each(self.active, |row| {
                 let (column, owner) = cells::locate(addresses[row], leaf);
@@ -141,7 +148,7 @@ impl Machine<'_> {
         if let Some(first) = self.pointer_info(pointer).column {
             return sources.iter().zip(first..).for_each(|(&from, to)| self.cells.copy(to, from, self.active));
         }
-        let addresses = *self.cells.bits(self.code[pointer].columns[0]);
+        let addresses = self.addresses(pointer);
         for (leaf, &source) in sources.iter().enumerate() {
             cells::for_each(self.active, |row| {
                 let (column, owner) = cells::locate(addresses[row], leaf);
@@ -156,7 +163,7 @@ impl Machine<'_> {
         let result = node.result.expect("it returns what it read");
         let (ty, target) = (self.basic(result), self.code[result].columns[0]);
         let lanes_of = |value: Value| *self.cells.bits(self.code[value].columns[0]);
-        let (addresses, last) = (lanes_of(node.operands[0]), lanes_of(node.operands[node.operands.len() - 1]));
+        let (addresses, last) = (self.addresses(node.operands[0]), lanes_of(node.operands[node.operands.len() - 1]));
         let exchanged = lanes_of(node.operands[node.operands.len() - 2]);
         cells::for_each(self.active, |row| {
             let (column, owner) = cells::locate(addresses[row], 0);

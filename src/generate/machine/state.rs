@@ -46,10 +46,10 @@ pub(in crate::generate) struct Machine<'r> {
 
 impl<'r> Machine<'r> {
     /// No row is spare in a program whose results depend on which invocation has which row.
-    pub fn new(random: &'r Random, features: Features, spare_rows: u32) -> Self {
+    pub fn new(random: &'r Random, features: Features, size: u32, spare_rows: u32) -> Self {
         Self {
             code: Code::default(),
-            cells: Cells::default(),
+            cells: Cells::with_capacity(2 * size as usize + 64),
             live: ALL_ROWS,
             active: ALL_ROWS,
             size: 0,

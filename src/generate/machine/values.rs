@@ -4,7 +4,7 @@ use spirv::{Op, StorageClass};
 
 use super::state::Machine;
 use crate::arithmetic::{Floats, Operator, Value as Number};
-use crate::generate::cells::{self, ALL_ROWS, Column, Lanes, Rows};
+use crate::generate::cells::{self, ALL_ROWS, Column, Rows};
 use crate::generate::code::{Action, Columns, Definition, Memory, Node, Origin, Pointer, Value, Values, Variable};
 use crate::generate::types::{Basic, Ty};
 
@@ -56,10 +56,8 @@ impl Machine<'_> {
     }
 
     pub fn pointer(&mut self, ty: Ty, pointer: Pointer, origin: Origin) -> Value {
-        let first = pointer.column.map_or(0, |column| cells::address(column, 0));
-        let addresses: Lanes = std::array::from_fn(|row| first + row as u64);
-        let column = self.cells.add_lanes(false, &addresses);
-        let value = self.define(ty, origin, Columns::from_slice(&[column]));
+        let addresses = pointer.column.is_none().then(|| self.cells.add(false, Number::Bits(0)));
+        let value = self.define(ty, origin, addresses.into_iter().collect());
         self.code[value].pointer = Some(pointer);
         value
     }
