@@ -21,6 +21,10 @@ impl Floats {
     }
 
     pub(super) fn to_integer(self, a: Value, width: u32, is_signed: bool) -> Result<Value, Undefined> {
+        // Optimisers put OpUndef in the components of a vector that nothing reads.
+        if let Value::Unknown { cause: Cause::Undef, .. } = a {
+            return Ok(a);
+        }
         let (low, high) = self.limits(a).map_err(|unknown| Undefined {
             what: "conversion to an integer of a float that may not fit",
             certain: unknown.level() == Some(Level::Poison),
@@ -39,11 +43,10 @@ impl Floats {
 
     /// Converts a float of the format `from` to this one.
     pub fn convert(self, a: Value, from: Format) -> Value {
-        match Real::of(a, from) {
-            Ok(x) if x.low == x.high => self.rounded(x.low, 0.0),
-            Ok(x) => self.between(self.format.round(x.low, libm::floor), self.format.round(x.high, libm::ceil)),
-            Err(unknown) => unknown,
-        }
+        Floats::from(from).unary(a, |x| match x.low == x.high {
+            true => self.rounded(x.low, 0.0),
+            false => self.between(self.format.round(x.low, libm::floor), self.format.round(x.high, libm::ceil)),
+        })
     }
 }
 
@@ -103,10 +106,10 @@ pub(crate) fn bitcast(a: Value, from: Kind, to: Kind) -> Value {
 fn float_bits(a: Value, format: Format) -> Value {
     let width = format.width();
     match Real::of(a, format) {
-        Ok(x) if x.magnitude() == 0.0 => {
+        Some(x) if x.magnitude() == 0.0 => {
             Value::Span { low: 0, extent: 1 << (width - 1), step: width as u8 - 1, cause: Cause::ZeroSign, origin: 0 }
         }
-        Ok(x) if !x.holds(0.0) => {
+        Some(x) if !x.holds(0.0) => {
             let stored = if format == Format::Relaxed { Format::Single } else { format };
             let [p, q] = [stored.round(x.low, libm::floor), stored.round(x.high, libm::ceil)].map(|x| stored.encode(x));
             Value::between(p.min(q).into(), p.max(q).into(), width, a)

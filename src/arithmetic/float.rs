@@ -43,7 +43,7 @@ impl Floats {
 
     /// The least and the greatest that `a` may be. The error is what any operation on it gives.
     pub fn limits(self, a: Value) -> Result<(f64, f64), Value> {
-        Real::of(a, self.format).map(|real| (real.low, real.high))
+        Real::of(a, self.format).map(|real| (real.low, real.high)).ok_or_else(|| self.unknown(&[a]))
     }
 
     /// `x` plus a far smaller `rest`, correctly rounded.
@@ -64,28 +64,40 @@ impl Floats {
         let format = Format::Relaxed;
         match (Exact::of(a, format), Real::of(a, Format::Single)) {
             (Some(exact), _) if exact.is_countable(format) && exact.stays_normal(format) => a,
-            (_, Ok(real)) if real.magnitude() > format.greatest() => Cause::Relaxed.into(),
-            (_, Ok(real)) => {
+            (_, Some(real)) if real.magnitude() > format.greatest() => Cause::Relaxed.into(),
+            (_, Some(real)) => {
                 // A sum that was exact in 32 bits may be done in 16 if all its users are relaxed.
                 let real =
                     real.widened(0.0, if real.low == real.high { real.cancelled * format.epsilon() } else { 0.0 });
                 let (low, high) = (format.round(real.low, libm::floor), format.round(real.high, libm::ceil));
                 Real { low, high, ..real }.value(format)
             }
-            (_, Err(_)) => a,
+            (_, None) => a,
+        }
+    }
+
+    /// What an operation gives if one of its operands is no finite float.
+    #[cold]
+    pub(super) fn unknown(self, operands: &[Value]) -> Value {
+        let is_special = |a: &Value| a.bits().is_some_and(|bits| !self.format.decode(bits).is_finite());
+        let tainted = Value::tainted(operands, Cause::NotFinite);
+        if operands.iter().any(is_special) && tainted.level() == Some(Level::Open) {
+            Cause::NotFinite.into()
+        } else {
+            tainted
         }
     }
 
     #[inline(always)]
     pub(super) fn unary(self, a: Value, apply: impl FnOnce(Real) -> Value) -> Value {
-        Real::of(a, self.format).map_or_else(|unknown| unknown, apply)
+        Real::of(a, self.format).map_or_else(|| self.unknown(&[a]), apply)
     }
 
     #[inline(always)]
     pub(super) fn binary(self, a: Value, b: Value, apply: impl FnOnce(Real, Real) -> Value) -> Value {
         match (Real::of(a, self.format), Real::of(b, self.format)) {
-            (Ok(x), Ok(y)) => apply(x, y),
-            (x, y) => Value::tainted(&[x.err().unwrap_or(a), y.err().unwrap_or(b)], Cause::Rounding),
+            (Some(x), Some(y)) => apply(x, y),
+            _ => self.unknown(&[a, b]),
         }
     }
 
@@ -102,10 +114,24 @@ impl Floats {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn add(self, a: Value, b: Value) -> Value {
+        self.sum(a, b, 1.0)
+    }
+
+    #[inline(always)]
+    pub fn subtract(self, a: Value, b: Value) -> Value {
+        self.sum(a, b, -1.0)
+    }
+
+    /// `a + sign * b`.
+    #[inline(always)]
+    fn sum(self, a: Value, b: Value, sign: f64) -> Value {
         let format = self.format;
-        if let (Some(x), Some(y)) = (Exact::of(a, format), Exact::of(b, format)) {
+        if let Some(x) = Exact::of(a, format)
+            && let Some(y) = Exact::of(b, format)
+        {
+            let y = Exact { value: sign * y.value, ..y };
             let sum = x.plus(y);
             if self.precise {
                 let part = sum.value - x.value;
@@ -115,11 +141,12 @@ impl Floats {
                 return sum.into();
             }
         }
-        self.binary(a, b, |x, y| self.add_ranges(x, y))
+        let (Some(x), Some(y)) = (Real::of(a, format), Real::of(b, format)) else { return self.unknown(&[a, b]) };
+        self.add_ranges(x, if sign < 0.0 { Real { low: -y.high, high: -y.low, ..y } } else { y })
     }
 
     /// Any term of one sum may be rounded together with any of the other.
-    #[inline]
+    #[inline(always)]
     fn add_ranges(self, x: Real, y: Real) -> Value {
         let is_nothing = |x: Real| x.magnitude() + x.cancelled == 0.0;
         if is_nothing(x) || is_nothing(y) {
@@ -131,7 +158,12 @@ impl Floats {
             (f64::from(other.terms) + f64::from(unpaid)) * self.format.epsilon()
         };
         let (of_x, of_y) = (weight(x, y), weight(y, x));
-        let margin = |a: f64, b: f64| (a.abs() + x.cancelled) * of_x + (b.abs() + y.cancelled) * of_y;
+        // Two terms have only one order.
+        let is_pair = x.terms == 1 && y.terms == 1 && x.cancelled + y.cancelled == 0.0;
+        let margin = |a: f64, b: f64| match is_pair {
+            true => (a + b).abs() * of_x,
+            false => (a.abs() + x.cancelled) * of_x + (b.abs() + y.cancelled) * of_y,
+        };
         let opposed = greater(0.0, greater(lesser(x.high, -y.low), lesser(-x.low, y.high)));
         let sum = Real {
             low: x.low + y.low - margin(x.low, y.low),
@@ -145,12 +177,7 @@ impl Floats {
         sum.value(self.format)
     }
 
-    #[inline]
-    pub fn subtract(self, a: Value, b: Value) -> Value {
-        self.add(a, self.negate(b))
-    }
-
-    #[inline]
+    #[inline(always)]
     pub fn multiply(self, a: Value, b: Value) -> Value {
         let format = self.format;
         if let (Some(x), Some(y)) = (Exact::of(a, format), Exact::of(b, format)) {
@@ -167,18 +194,17 @@ impl Floats {
                 }
             }
         }
-        self.binary(a, b, |x, y| {
-            let is = |x: Real, number: f64| x.low == number && x.high == number && x.cancelled == 0.0;
-            if is(x, 0.0) || is(y, 0.0) {
-                return self.leaf(0.0);
-            }
-            if is(x, 1.0) || is(y, 1.0) {
-                return (if is(x, 1.0) { y } else { x }).value(format);
-            }
-            let corners = [x.low * y.low, x.low * y.high, x.high * y.low, x.high * y.high];
-            let cancelled = x.cancelled * (y.magnitude() + y.cancelled) + y.cancelled * x.magnitude();
-            spanning(corners).widened(format.epsilon(), cancelled * format.epsilon()).value(format)
-        })
+        let (Some(x), Some(y)) = (Real::of(a, format), Real::of(b, format)) else { return self.unknown(&[a, b]) };
+        let is = |x: Real, number: f64| x.low == number && x.high == number && x.cancelled == 0.0;
+        if is(x, 0.0) || is(y, 0.0) {
+            return self.leaf(0.0);
+        }
+        if is(x, 1.0) || is(y, 1.0) {
+            return (if is(x, 1.0) { y } else { x }).value(format);
+        }
+        let corners = [x.low * y.low, x.low * y.high, x.high * y.low, x.high * y.high];
+        let cancelled = x.cancelled * (y.magnitude() + y.cancelled) + y.cancelled * x.magnitude();
+        spanning(corners).widened(format.epsilon(), cancelled * format.epsilon()).value(format)
     }
 
     /// A product that some order of its factors takes out of the normal range.

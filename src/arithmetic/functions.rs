@@ -183,10 +183,7 @@ impl Floats {
 
     /// The significand, and the exponent as an integer of `width` bits.
     pub(super) fn frexp(self, a: Value, width: u32) -> [Value; 2] {
-        let x = match Real::of(a, self.format) {
-            Ok(x) => x,
-            Err(unknown) => return [unknown; 2],
-        };
+        let Some(x) = Real::of(a, self.format) else { return [self.unknown(&[a]); 2] };
         let ((low, least), (high, most)) = (libm::frexp(x.low), libm::frexp(x.high));
         if least != most || x.holds(0.0) && x.low != x.high {
             return [self.between(-1.0, 1.0), Cause::Rounding.into()];

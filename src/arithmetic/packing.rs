@@ -5,7 +5,6 @@ use super::float::Floats;
 use super::format::{Format, Kind};
 use super::integer::mask;
 use super::operator::Glsl;
-use super::real::Real;
 use super::value::{Cause, Value};
 
 /// The integer whose bits are those of `parts`, each `width` wide, with the first lowest.
@@ -46,9 +45,9 @@ pub(crate) fn recast(operand: &[Value], from: Kind, result: &mut [Value], to: Ki
 /// The fixed-point number of `width` bits that a texel or an attachment gets for a float: either neighbour.
 pub(crate) fn normalise(a: Value, format: Format, width: u32, is_signed: bool) -> Value {
     let (scale, least) = (mask(width - u32::from(is_signed)) as f64, if is_signed { -1.0 } else { 0.0 });
-    match Real::of(a, format) {
-        Ok(x) => {
-            let [low, high] = [x.low, x.high].map(|end| end.clamp(least, 1.0) * scale);
+    match Floats::from(format).limits(a) {
+        Ok((low, high)) => {
+            let [low, high] = [low, high].map(|end| end.clamp(least, 1.0) * scale);
             // The least two numbers both stand for -1.
             let low = libm::floor(low) as i128 - i128::from(is_signed && low == -scale);
             Value::between(low, libm::ceil(high) as i128, width, a)

@@ -126,20 +126,22 @@ impl Real {
         Self { low, high, cancelled: 0.0, terms: 1 }
     }
 
-    /// The error is what the result of any operation on the value is.
+    /// `None` unless it is a finite float.
     #[inline(always)]
-    pub fn of(value: Value, format: Format) -> Result<Self, Value> {
+    pub fn of(value: Value, format: Format) -> Option<Self> {
         match value {
-            Value::Range { low, high, cancelled, terms } => Ok(Self { low, high, cancelled: cancelled.into(), terms }),
+            Value::Range { low, high, cancelled, terms } => {
+                Some(Self { low, high, cancelled: cancelled.into(), terms })
+            }
             Value::Exact { value, mass, terms, .. } => {
-                Ok(Self { low: value, high: value, cancelled: mass - value.abs(), terms })
+                Some(Self { low: value, high: value, cancelled: mass - value.abs(), terms })
             }
             Value::Bits(bits) => match format.decode(bits) {
-                x if !x.is_finite() => Err(Cause::NotFinite.into()),
-                x if x.abs() < format.least_normal() => Ok(Self::new(x.min(0.0), x.max(0.0))),
-                x => Ok(Self::new(x, x)),
+                x if !x.is_finite() => None,
+                x if x.abs() < format.least_normal() => Some(Self::new(lesser(x, 0.0), greater(x, 0.0))),
+                x => Some(Self::new(x, x)),
             },
-            other => Err(Value::tainted(&[other], Cause::Rounding)),
+            _ => None,
         }
     }
 
@@ -160,7 +162,7 @@ impl Real {
     }
 
     /// The value in `format`, which may flush what is too small for it and cannot hold what is too large.
-    #[inline]
+    #[inline(always)]
     pub fn value(self, format: Format) -> Value {
         let (Self { mut low, mut high, cancelled, terms }, least) = (self, format.least_normal());
         if !(-low <= format.greatest() && high <= format.greatest() && cancelled <= f32::MAX.into()) {

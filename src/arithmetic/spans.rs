@@ -121,7 +121,8 @@ fn check_divisor(operator: Operator, width: u32, operands: &[Value]) -> Result<(
     };
     let ((least, _), (low, high)) = (a.limits(width, true), b.limits(width, true));
     if b.limits(width, false).0 == 0 {
-        let certain = b == Value::Bits(0) || b.level() == Some(Level::Poison);
+        let is_undef = matches!(b, Value::Unknown { cause: Cause::Undef, .. });
+        let certain = b == Value::Bits(0) || b.level() == Some(Level::Poison) && !is_undef;
         let what = if b.bits().is_some() { "division by zero" } else { "division by a value that may be zero" };
         return Err(Undefined { what, certain });
     }

@@ -34,7 +34,7 @@ impl Reference {
         self.run_with(jobs, None)
     }
 
-    /// Runs them more slowly, and tells which blocks ran and what each result was, as far as the run came.
+    /// Runs them more slowly, and tells what each result was, as far as the run came.
     pub fn trace(self, jobs: &[Job]) -> (Ending, Trace) {
         let mut trace = Trace::default();
         (self.run_with(jobs, Some(&mut trace)), trace)

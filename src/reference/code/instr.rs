@@ -64,6 +64,14 @@ pub(in crate::reference) enum Instr {
     /// What may be undefined behaviour, but need not stop the run.
     Suspect(&'static str),
     Unsupported(Box<str>),
+    /// These three check a call that may reach a variable by two names. Each pointer comes with whether it is Aliased.
+    Watch(Box<[(Reg, bool)]>),
+    Unwatch,
+    Touch {
+        regs: Regs,
+        is_aliased: bool,
+        writes: bool,
+    },
     Chain(Box<Chain>),
     /// The first index of an OpPtrAccessChain.
     Stride {
@@ -117,13 +125,27 @@ pub(in crate::reference) enum Instr {
         meeting: Box<Meeting>,
         nest: u32,
     },
-    /// These two are only in a program that is traced.
+    /// Only in a program that is traced.
     Observe {
         id: Id,
         from: Regs,
         layout: u32,
     },
-    Visit(Id),
+}
+
+impl Instr {
+    /// The result and the operands of a simple operation on two scalars.
+    pub fn binary(&mut self) -> Option<(&mut Reg, [Reg; 2])> {
+        match self {
+            Self::Pure(
+                Pure::Integer { to, a, b, .. }
+                | Pure::Add { to, a, b, .. }
+                | Pure::Subtract { to, a, b, .. }
+                | Pure::Multiply { to, a, b, .. },
+            ) => Some((to, [*a, *b])),
+            _ => None,
+        }
+    }
 }
 
 /// An instruction that needs nothing but the registers.

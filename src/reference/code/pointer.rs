@@ -24,6 +24,15 @@ impl Pointer {
         u64::from(self.view) << 32 | u64::from(self.offset)
     }
 
+    /// A pointer into the invocation's registers, marked with the name that it was passed under.
+    pub fn tagged(self, tag: u32) -> Self {
+        Self { view: self.view & 1 | tag << 1, ..self }
+    }
+
+    pub fn tag(self) -> u32 {
+        self.view >> 1
+    }
+
     pub fn value(self) -> Value {
         Value::Bits(self.bits())
     }

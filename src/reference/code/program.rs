@@ -34,7 +34,8 @@ pub(in crate::reference) struct Program<'a> {
 /// What is true of the entry point as a whole.
 #[derive(Clone, Copy, Debug, Default)]
 pub(in crate::reference) struct Traits {
-    pub has_derivatives: bool,
+    /// Invocations just outside the picture may affect those in it.
+    pub needs_helpers: bool,
     pub has_subgroup_barriers: bool,
     pub demotes: bool,
     pub tests_early: bool,

@@ -9,10 +9,10 @@ use crate::arithmetic::integer::{self, mask, signed};
 use crate::arithmetic::{self, Cause, Floats, Kind, Level, Operation, Undefined, Value, packing};
 
 /// What running an instruction may cost beyond one unit of fuel.
-const FLOAT_FUEL: u64 = 2;
-const SCALAR_FUEL: u64 = 6;
+const FLOAT_FUEL: u64 = 4;
+const SCALAR_FUEL: u64 = 10;
 const DOUBT_FUEL: u64 = 40;
-const VECTOR_FUEL: u64 = 40;
+const VECTOR_FUEL: u64 = 80;
 
 /// Undefined behaviour, and the operands that led to it.
 pub(in crate::reference) struct Trap {
@@ -29,7 +29,7 @@ pub(in crate::reference) fn step(
     tokens: &mut Tokens,
 ) -> Result<u64, Box<Trap>> {
     match *instr {
-        Pure::Move { to, from } => regs[to as usize] = regs[from as usize],
+        Pure::Move { to, from } => move_one(regs, to, from),
         Pure::Integer { op, widths, to, a, b } => {
             if let (&Value::Bits(x), &Value::Bits(y)) = (&regs[a as usize], &regs[b as usize])
                 && let Ok(bits) = integer::apply(op.into(), widths[0].into(), [x, y, 0, 0])
@@ -40,15 +40,64 @@ pub(in crate::reference) fn step(
             }
         }
         Pure::Copy { to, from } => {
-            regs.copy_within(from.range(), to as usize);
+            copy(regs, to, from);
             return Ok(u64::from(from.len) / 2);
         }
         Pure::Select { to, condition, a, b, .. } if matches!(regs[condition as usize], Value::Bits(_)) => {
-            regs[to as usize] = regs[if regs[condition as usize] == Value::Bits(0) { b } else { a } as usize];
+            move_one(regs, to, if matches!(regs[condition as usize], Value::Bits(0)) { b } else { a });
+        }
+        Pure::Add { floats, to, a, b } => {
+            return Ok(float(
+                [to, a, b],
+                regs,
+                origin,
+                tokens,
+                #[inline(always)]
+                |a, b| floats.add(a, b),
+            ));
+        }
+        Pure::Subtract { floats, to, a, b } => {
+            return Ok(float(
+                [to, a, b],
+                regs,
+                origin,
+                tokens,
+                #[inline(always)]
+                |a, b| floats.subtract(a, b),
+            ));
+        }
+        Pure::Multiply { floats, to, a, b } => {
+            return Ok(float(
+                [to, a, b],
+                regs,
+                origin,
+                tokens,
+                #[inline(always)]
+                |a, b| floats.multiply(a, b),
+            ));
         }
         _ => return other(instr, regs, origin, tokens),
     }
     Ok(0)
+}
+
+/// A processor is slow to read as a whole what it has just written in parts, so bits are copied as they were written.
+#[inline(always)]
+fn move_one(regs: &mut [Value], to: Reg, from: Reg) {
+    match regs[from as usize] {
+        Value::Bits(bits) => regs[to as usize] = Value::Bits(bits),
+        _ => regs.copy_within(from as usize..from as usize + 1, to as usize),
+    }
+}
+
+/// The two places are the same or apart.
+#[inline(always)]
+pub(in crate::reference) fn copy(regs: &mut [Value], to: Reg, from: Regs) {
+    if from.len <= 4 {
+        (0..from.len).for_each(|index| move_one(regs, to + index, from.first + index));
+    } else {
+        regs.copy_within(from.range(), to as usize);
+    }
 }
 
 #[cold]
@@ -84,7 +133,7 @@ fn scalar(
         false => (operation.apply(operands), SCALAR_FUEL),
     };
     let trap = |undefined| Trap { undefined, operands: operands.iter().map(|it| (*it, operation.operand)).collect() };
-    regs[to as usize] = result.map_err(|undefined| Box::new(trap(undefined)))?.arising_at(origin);
+    put(&mut regs[to as usize], result.map_err(|undefined| Box::new(trap(undefined)))?, origin);
     let choices = |operand: &Value| match operand {
         Value::Span { extent, .. } => DOUBT_FUEL + 4 * extent.min(&64),
         Value::Unknown { .. } => DOUBT_FUEL,
@@ -93,7 +142,7 @@ fn scalar(
     Ok(fuel + operands.iter().map(choices).sum::<u64>())
 }
 
-#[inline(always)]
+#[inline(never)]
 fn float(
     [to, a, b]: [Reg; 3],
     regs: &mut [Value],
@@ -101,21 +150,33 @@ fn float(
     tokens: &mut Tokens,
     apply: impl Fn(Value, Value) -> Value,
 ) -> u64 {
-    let (a, b) = (regs[a as usize], regs[b as usize]);
-    if has_token(&[a, b]) {
-        regs[to as usize] = tokens.apply(&[a, b], |own| Ok(apply(own[0], own[1]))).unwrap_or(Cause::Subgroup.into());
+    let (a, b) = (&regs[a as usize], &regs[b as usize]);
+    if matches!(a, Value::Token(_)) || matches!(b, Value::Token(_)) {
+        let by_lane = tokens.apply(&[*a, *b], |own| Ok(apply(own[0], own[1])));
+        regs[to as usize] = by_lane.unwrap_or(Cause::Subgroup.into());
         return SCALAR_FUEL * LANES as u64;
     }
-    regs[to as usize] = apply(a, b).arising_at(origin);
+    let result = apply(*a, *b);
+    put(&mut regs[to as usize], result, origin);
     FLOAT_FUEL
+}
+
+/// Writes a result field by field, for the same reason.
+#[inline(always)]
+pub(in crate::reference) fn put(reg: &mut Value, value: Value, origin: u32) {
+    match value {
+        Value::Bits(bits) => *reg = Value::Bits(bits),
+        Value::Range { low, high, cancelled, terms } => *reg = Value::Range { low, high, cancelled, terms },
+        Value::Exact { value, mass, grain, finest, largest, terms } => {
+            *reg = Value::Exact { value, mass, grain, finest, largest, terms };
+        }
+        _ => *reg = value.arising_at(origin),
+    }
 }
 
 #[inline(never)]
 fn other(instr: &Pure, regs: &mut [Value], origin: u32, tokens: &mut Tokens) -> Result<u64, Box<Trap>> {
     Ok(match *instr {
-        Pure::Add { floats, to, a, b } => float([to, a, b], regs, origin, tokens, |a, b| floats.add(a, b)),
-        Pure::Subtract { floats, to, a, b } => float([to, a, b], regs, origin, tokens, |a, b| floats.subtract(a, b)),
-        Pure::Multiply { floats, to, a, b } => float([to, a, b], regs, origin, tokens, |a, b| floats.multiply(a, b)),
         Pure::Square { floats, to, a } => float([to, a, a], regs, origin, tokens, |a, _| floats.square(a)),
         Pure::Scalar { to, ref call } => return scalar(&call.0, to, &call.1, regs, origin, tokens),
         Pure::Fill { to, cause } => fill(regs, to, Value::Unknown { cause, origin }),
@@ -128,7 +189,8 @@ fn other(instr: &Pure, regs: &mut [Value], origin: u32, tokens: &mut Tokens) -> 
         }
         Pure::Pick { to, condition, a, b } => pick(to, regs[condition as usize], [a, b], regs),
         Pure::Dot { floats, len, to, a, b } => {
-            regs[to as usize] = dot(floats, len, a, b, regs).arising_at(origin);
+            let result = dot(floats, len, a, b, regs);
+            put(&mut regs[to as usize], result, origin);
             2 * FLOAT_FUEL * u64::from(len)
         }
         Pure::Vector(ref instr) => vector(instr, regs, origin),
@@ -143,7 +205,7 @@ fn other(instr: &Pure, regs: &mut [Value], origin: u32, tokens: &mut Tokens) -> 
             SCALAR_FUEL
         }
         Pure::CheckIndex { index, width, count } => check_index(regs[index as usize], width, count).map(|()| 0)?,
-        Pure::Move { .. } | Pure::Copy { .. } | Pure::Integer { .. } => 0,
+        _ => 0,
     })
 }
 

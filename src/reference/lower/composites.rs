@@ -59,7 +59,7 @@ impl Lowerer<'_> {
         (count, self.types.registers(column).unwrap_or(1).max(1))
     }
 
-    fn part_of(&self, whole: Operand, path: &[u32]) -> Lowered<Regs> {
+    pub fn part_of(&self, whole: Operand, path: &[u32]) -> Lowered<Regs> {
         let (mut laid, mut first) = (Laid::logical(whole.ty), whole.regs.first);
         for index in path {
             let offset;

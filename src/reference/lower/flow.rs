@@ -6,8 +6,9 @@ use super::lowerer::Lowerer;
 use super::types::{Laid, Lowered, ensure};
 use crate::arithmetic::Kind;
 use crate::arithmetic::integer::mask;
-use crate::ir::{Block, Id, Inst, Op, opcodes};
+use crate::ir::{self, Block, Id, Inst, Op, opcodes};
 use crate::reference::code::instr::{Instr, Pc, Pure, Reg, Regs, Switch};
+use crate::reference::limits;
 
 impl Lowerer<'_> {
     /// `next` is the block whose code will follow.
@@ -16,9 +17,6 @@ impl Lowerer<'_> {
         self.start_block(block);
         self.source = module.label_inst(block);
         self.enter_nest(block)?;
-        if self.is_traced {
-            self.emit(Instr::Visit(module.label(block)));
-        }
         let mut is_closed = false;
         for (position, inst) in module.body(block).enumerate() {
             (self.source, self.frame.position) = (inst, position);
@@ -30,6 +28,8 @@ impl Lowerer<'_> {
                 self.program.sources.truncate(start);
                 self.emit(Instr::Unsupported(what.into()));
             }
+            self.frame.previous_start = start as Pc;
+            ensure(self.pc() <= limits::CODE, "the entry point has too much code")?;
         }
         ensure(is_closed, "a block has no terminator")
     }
@@ -51,7 +51,7 @@ impl Lowerer<'_> {
         if self.module.is_loop_header(block) {
             let (counter, one) = (self.counter(block)?, self.literal(1)?);
             let loops = [&self.program.nests[nest as usize][..], &[(self.pc(), counter)]].concat();
-            ensure(loops.len() <= crate::ir::limits::NESTING, "loops are nested too deeply")?;
+            ensure(loops.len() <= ir::limits::NESTING, "loops are nested too deeply")?;
             nest = self.program.nests.len() as u32;
             self.program.nests.push(loops);
             self.pure(Pure::Integer { op: Op::IAdd, widths: [32; 2], to: counter, a: counter, b: one });

@@ -3,8 +3,9 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::lowerer::{Frame, Home, Lowerer, Operand, Place};
+use super::memory::is_local;
 use super::types::{Lowered, ensure};
-use crate::ir::{Block, Decoration, Func, Id, Module, StorageClass};
+use crate::ir::{Block, Decoration, Func, Id, Module, Op, StorageClass};
 use crate::reference::code::instr::{Instr, Pc};
 
 /// Added to a label, it stands for the start of a block until the function is linked.
@@ -50,6 +51,8 @@ impl Lowerer<'_> {
             self.block(*block, blocks.get(index + 1).copied())?;
         }
         self.link(first, &starts);
+        let is_own = |root: &Id| module.def_op(*root) == Some(Op::Variable) && module.def_block(*root).is_some();
+        self.frame.callee.touched.retain(|root, _| !is_own(root));
         self.callees.insert(id, std::mem::take(&mut self.frame.callee));
         Ok(())
     }
@@ -103,7 +106,7 @@ impl Lowerer<'_> {
                 touched.extend((root == argument).then_some((root, parameter, writes)));
             }
         }
-        self.check_aliases(&touched, &callee.touched);
+        let aliased = self.aliased_class(&touched, &callee.touched);
         for (&root, &writes) in &callee.touched {
             if self.module.def(root).is_none_or(|inst| self.module.is_global(inst)) {
                 self.touch(root, writes);
@@ -111,7 +114,19 @@ impl Lowerer<'_> {
         }
         self.before_store(None)?;
         let nest = self.nest();
+        if aliased.is_some_and(is_local) {
+            let pointers =
+                callee.parameters.iter().filter(|it| self.module.pointer(it.0).is_some_and(|it| is_local(it.0)));
+            let pointers =
+                pointers.map(|(id, regs)| (regs.first, self.module.has_decoration(*id, Decoration::Aliased)));
+            self.emit(Instr::Watch(pointers.collect()));
+        } else if aliased.is_some() {
+            self.emit(Instr::Suspect("the function may reach one variable by two names that are not both Aliased"));
+        }
         self.emit(Instr::Call { target: callee.start, nest });
+        if aliased.is_some_and(is_local) {
+            self.emit(Instr::Unwatch);
+        }
         let to = self.result()?.regs;
         ensure(to.len == callee.result.len, "the call has the wrong type")?;
         self.copy(to.first, callee.result);
@@ -123,21 +138,20 @@ impl Lowerer<'_> {
         *self.frame.callee.touched.entry(root).or_default() |= writes;
     }
 
-    /// `passed` has each variable that a call passes and the callee uses, its parameter, and whether that is written.
-    fn check_aliases(&mut self, passed: &[(Id, Id, bool)], touched: &FxHashMap<Id, bool>) {
+    /// The storage class of a variable that the callee may reach by two names. `passed` has each variable that the call
+    /// passes and the callee uses, its parameter, and whether that is written.
+    fn aliased_class(&self, passed: &[(Id, Id, bool)], touched: &FxHashMap<Id, bool>) -> Option<StorageClass> {
         let module = self.module;
         let clash = |a: (Id, bool), b: (Id, bool)| {
             (a.1 || b.1) && ![a.0, b.0].iter().all(|id| module.has_decoration(*id, Decoration::Aliased))
         };
-        let aliases = passed.iter().enumerate().any(|(index, &(variable, parameter, writes))| {
+        passed.iter().enumerate().find_map(|(index, &(variable, parameter, writes))| {
             let twins = passed[..index].iter().filter(|other| other.0 == variable).map(|other| (other.1, other.2));
             let by_name = touched.get(&variable).map(|writes| (variable, *writes));
-            let is_memory = !matches!(module.pointer(variable), Some((StorageClass::UniformConstant, _)));
-            is_memory && twins.chain(by_name).any(|other| clash((parameter, writes), other))
-        });
-        if aliases {
-            self.emit(Instr::Suspect("the function reaches one variable by two names that are not both Aliased"));
-        }
+            let class = module.pointer(variable)?.0;
+            let clashes = twins.chain(by_name).any(|other| clash((parameter, writes), other));
+            (clashes && class != StorageClass::UniformConstant).then_some(class)
+        })
     }
 
     pub fn return_value(&mut self, value: Id) -> Lowered {

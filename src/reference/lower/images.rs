@@ -4,16 +4,32 @@ use spirv::ImageOperands;
 
 use super::lowerer::{Lowerer, Operand, Place};
 use super::types::{Lowered, ensure};
-use crate::arithmetic::{Format, Kind, Operation};
+use crate::arithmetic::{Cause, Format, Kind, Operation};
 use crate::ir::{Id, Op};
-use crate::reference::code::instr::{ImageAccess, ImageAction, Instr, Reg, Regs};
+use crate::reference::code::instr::{ImageAccess, ImageAction, Instr, Pure, Reg, Regs};
 
 const FLOAT: Kind = Kind::Float(Format::Single);
+
+/// The instruction that a sparse one is, but for its code of residency.
+fn dense(op: Op) -> Option<Op> {
+    match op {
+        Op::ImageSparseRead => Some(Op::ImageRead),
+        _ if (Op::ImageSparseSampleImplicitLod..=Op::ImageSparseDrefGather).contains(&op) => {
+            Op::from_u32(op as u32 - Op::ImageSparseSampleImplicitLod as u32 + Op::ImageSampleImplicitLod as u32)
+        }
+        _ => None,
+    }
+}
 
 impl Lowerer<'_> {
     /// Says whether `op` is of this family.
     pub fn image_access(&mut self, op: Op, operands: &[u32]) -> Lowered<bool> {
         use Op::*;
+        if let (ImageSparseTexelsResident, [_]) = (op, operands) {
+            let first = self.literal(1)?;
+            return self.result_from(Regs { first, len: 1 }, false).map(|()| true);
+        }
+        let (op, is_sparse) = (dense(op).unwrap_or(op), dense(op).is_some());
         let is_sample = (ImageSampleImplicitLod..=ImageSampleProjDrefExplicitLod).contains(&op);
         // The eight ways to sample are numbered by three bits.
         let [is_explicit, has_reference, is_projective] =
@@ -42,7 +58,7 @@ impl Lowerer<'_> {
             _ => return Ok(false),
         };
         let place = self.image_place(operand(0))?;
-        let mut access = self.bare_access(action, place, operands)?;
+        let mut access = self.bare_access(action, place, operands, is_sparse)?;
         if has_reference || op == ImageDrefGather {
             access.reference = Some(self.float_scalar(operand(2))?);
         }
@@ -90,11 +106,25 @@ impl Lowerer<'_> {
         }
     }
 
-    fn bare_access(&mut self, action: ImageAction, place: Place, operands: &[u32]) -> Lowered<ImageAccess> {
+    fn bare_access(
+        &mut self,
+        action: ImageAction,
+        place: Place,
+        operands: &[u32],
+        is_sparse: bool,
+    ) -> Lowered<ImageAccess> {
         use ImageAction::*;
         let operand = |index: usize| operands.get(index).map_or(Id::NONE, Id::from);
         let image = self.value(operand(0))?.regs;
-        let texel = if action == Write { self.value(operand(2))? } else { self.result()? };
+        let mut texel = if action == Write { self.value(operand(2))? } else { self.result()? };
+        if is_sparse {
+            // Every texel is resident, and the code that says so is the implementation's own.
+            self.pure(Pure::Fill { to: self.part_of(texel, &[0])?, cause: Cause::Texel });
+            texel = Operand {
+                regs: self.part_of(texel, &[1])?,
+                ty: self.module.element_type(texel.ty, 1).unwrap_or(Id::NONE),
+            };
+        }
         let (coordinate, width) = match action {
             Sample | Gather { .. } | Lod => (self.float_vector(operand(1))?, 32),
             Read | Write | Pointer => {

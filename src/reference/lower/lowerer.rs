@@ -29,6 +29,8 @@ pub(super) struct Place {
     pub matrix: MatrixLayout,
     pub is_coherent: bool,
     pub is_relaxed: bool,
+    /// It points into a global variable that some call passes, so that a function may have two names for it.
+    pub is_passed: bool,
     /// It points to an array of descriptors, which has so many.
     pub descriptors: Option<u32>,
 }
@@ -59,6 +61,8 @@ pub(super) struct Frame {
     pub last_uses: FxHashMap<Id, usize>,
     /// That of the instruction that is being lowered.
     pub position: usize,
+    /// Where the code of the instruction before it starts.
+    pub previous_start: Pc,
     /// Registers that are free again when the block ends, and those that are free, by their number in a row.
     pub borrowed: Vec<Regs>,
     pub free: FxHashMap<u32, Vec<Reg>>,

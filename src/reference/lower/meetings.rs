@@ -107,7 +107,7 @@ impl Lowerer<'_> {
                 is_fine,
             }));
         }
-        self.program.traits.has_derivatives = true;
+        self.program.traits.needs_helpers = true;
         self.meet(Meeting::Derivatives { each, is_explicit: fineness.is_some() });
         Ok(results)
     }
@@ -145,6 +145,7 @@ impl Lowerer<'_> {
         let (kind, other) = (self.kind(value)?, operands.get(1).map(|id| self.scalar(id.into())).transpose()?);
         let combine =
             combiner(op).map(|it| Operation::new(it, kind, kind).ok_or("its value has the wrong type")).transpose()?;
+        self.program.traits.needs_helpers = true;
         self.meet(Meeting::Subgroup(Subgroup { op, to: result.regs, value: value.regs, kind, other, scan, combine }));
         Ok(())
     }

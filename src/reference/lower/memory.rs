@@ -7,7 +7,7 @@ use spirv::MemoryAccess;
 use super::lowerer::{Lowerer, Operand, Place};
 use super::types::{Laid, Lowered, ensure};
 use crate::arithmetic::Cause;
-use crate::ir::{Id, Inst, Op, StorageClass};
+use crate::ir::{Decoration, Id, Inst, Op, StorageClass};
 use crate::reference::code::instr::{Instr, Pure, Regs};
 use crate::reference::code::pointer::{LOCAL, Pointer};
 use crate::reference::limits;
@@ -32,6 +32,7 @@ impl Lowerer<'_> {
             (Op::Load, [pointer, rest @ ..]) => self.load(pointer.into(), flags(rest))?,
             (Op::Store, [pointer, value, rest @ ..]) => {
                 let from = self.value(value.into())?.regs;
+                let from = self.retarget(value.into(), from, pointer.into())?;
                 self.store(pointer.into(), from, flags(rest))?;
             }
             (Op::CopyMemory, [target, source, rest @ ..]) => {
@@ -125,8 +126,10 @@ impl Lowerer<'_> {
             return self.result_from(Regs { first, len: 1 }, false);
         }
         if let Some(fixed) = place.fixed.filter(|_| is_local(class) && !place.is_relaxed) {
+            let from = Regs { first: fixed.offset, len: self.types.registers(laid.ty)? };
             self.touch(place.root, false);
-            return self.result_from(Regs { first: fixed.offset, len: self.types.registers(laid.ty)? }, true);
+            self.access_by_name(place, from, false);
+            return self.result_from(from, true);
         }
         let to = self.result()?.regs;
         self.load_into(to, pointer, flags)
@@ -140,7 +143,10 @@ impl Lowerer<'_> {
         )?;
         self.touch(place.root, false);
         match (is_local(class), place.fixed) {
-            (true, Some(fixed)) => self.copy(to.first, Regs { first: fixed.offset, ..to }),
+            (true, Some(fixed)) => {
+                self.access_by_name(place, Regs { first: fixed.offset, ..to }, false);
+                self.copy(to.first, Regs { first: fixed.offset, ..to });
+            }
             (true, None) => {
                 let pointer = self.value(pointer)?.regs.first;
                 self.emit(Instr::LoadLocal { to, pointer });
@@ -182,6 +188,7 @@ impl Lowerer<'_> {
         match (is_local(class), place.fixed) {
             (true, Some(fixed)) => {
                 self.before_store(Some(Regs { first: fixed.offset, ..from }))?;
+                self.access_by_name(place, Regs { first: fixed.offset, ..from }, true);
                 self.copy(fixed.offset, from);
             }
             (true, None) => {
@@ -196,6 +203,40 @@ impl Lowerer<'_> {
             }
         }
         Ok(())
+    }
+
+    /// If `value`, in `from`, was just computed only to be stored in a variable, has it computed there instead.
+    fn retarget(&mut self, value: Id, from: Regs, pointer: Id) -> Lowered<Regs> {
+        let ((class, laid, place), frame) = (self.pointee(pointer)?, &self.frame);
+        let is_fresh = self.module.prev(self.source) == self.module.def(value)
+            && frame.last_uses.get(&value) == Some(&frame.position)
+            && frame.borrowed.last() == Some(&from)
+            && (frame.previous_start + from.len == self.program.code.len() as u32);
+        let target = place.fixed.filter(|_| is_fresh && is_local(class) && !place.is_relaxed);
+        let Some(target) = target.map(|fixed| Regs { first: fixed.offset, ..from }) else { return Ok(from) };
+        let is_needed = |(id, regs): &(Id, Regs)| regs.overlaps(target) && frame.last_uses[id] >= frame.position;
+        let lanes = &mut self.program.code[frame.previous_start as usize..];
+        // No lane may read what an earlier one now writes.
+        let is_apart = (0..).zip(lanes.iter_mut()).all(|(lane, instr)| {
+            instr.binary().is_some_and(|(to, operands)| {
+                *to == from.first + lane
+                    && !operands
+                        .iter()
+                        .any(|reg| (target.first..target.first + lane).contains(reg) || from.iter().contains(reg))
+            })
+        });
+        if !is_apart || frame.forwarded.iter().any(is_needed) || self.types.registers(laid.ty)? != from.len {
+            return Ok(from);
+        }
+        lanes.iter_mut().filter_map(Instr::binary).zip(target.iter()).for_each(|((to, _), reg)| *to = reg);
+        Ok(target)
+    }
+
+    fn access_by_name(&mut self, place: Place, regs: Regs, writes: bool) {
+        if place.is_passed {
+            let is_aliased = self.module.has_decoration(place.root, Decoration::Aliased);
+            self.emit(Instr::Touch { regs, is_aliased, writes });
+        }
     }
 
     fn whole_variable(&self, root: Id) -> Option<Regs> {

@@ -37,7 +37,7 @@ impl<'a> Lowerer<'a> {
                 self.prologue.push((start, inst));
             }
             self.interface_variable(id, class, ty, place.fixed.map_or(0, |it| it.offset))?;
-            return Ok(place);
+            return Ok(Place { is_passed: module.users(id).any(|user| module.op(user) == Op::FunctionCall), ..place });
         }
         let mut place = self.place_of_root(id);
         place.fixed = Some(Pointer { view: self.program.views.len() as u32, offset: 0 });

@@ -8,17 +8,21 @@ use super::thread::{Stop, Thread};
 use crate::arithmetic::{Kind, Value};
 use crate::reference::code::instr::{Reg, Regs};
 use crate::reference::code::pointer::{LOCAL, Pointer};
+use crate::reference::code::pure::{copy, put};
 
 /// The fuel for one scalar of shared memory.
-const SHARED_FUEL: i64 = 4;
+const SHARED_FUEL: i64 = 8;
 
 impl Machine<'_> {
     /// The registers that a pointer into the invocation's own variables leads to.
-    #[inline]
-    fn local(&mut self, thread: &Thread, pointer: Reg, len: u32) -> Result<Regs, Stop> {
-        let Pointer { view, offset } = self.pointer(thread, pointer)?;
-        if view != LOCAL || offset as usize + len as usize > thread.regs.len() {
+    #[inline(always)]
+    fn local(&mut self, thread: &mut Thread, pointer: Reg, len: u32, writes: bool) -> Result<Regs, Stop> {
+        let pointer @ Pointer { view, offset } = self.pointer(thread, pointer)?;
+        if view & LOCAL == 0 || offset as usize + len as usize > thread.regs.len() {
             return Err(self.fault(thread, Fault::Null));
+        }
+        if thread.watch.is_some() {
+            self.touch(thread, Regs { first: offset, len }, pointer.tag(), writes);
         }
         self.fuel -= 1 + i64::from(len / 2);
         Ok(Regs { first: offset, len })
@@ -26,8 +30,8 @@ impl Machine<'_> {
 
     #[inline]
     pub fn load_local(&mut self, thread: &mut Thread, to: Regs, pointer: Reg) -> Result<(), Stop> {
-        match self.local(thread, pointer, to.len) {
-            Ok(from) => copy(&mut thread.regs, from, to.first),
+        match self.local(thread, pointer, to.len, false) {
+            Ok(from) => copy(&mut thread.regs, to.first, from),
             Err(stop) => {
                 let open = Self::through_open_pointer(thread, pointer).ok_or(stop)?;
                 self.fuel -= i64::from(to.len);
@@ -39,8 +43,8 @@ impl Machine<'_> {
 
     #[inline]
     pub fn store_local(&mut self, thread: &mut Thread, from: Regs, pointer: Reg) -> Result<(), Stop> {
-        let to = self.local(thread, pointer, from.len)?;
-        copy(&mut thread.regs, from, to.first);
+        let to = self.local(thread, pointer, from.len, true)?;
+        copy(&mut thread.regs, to.first, from);
         Ok(())
     }
 
@@ -79,7 +83,7 @@ impl Machine<'_> {
         for (reg, &(offset, kind)) in (to as usize..).zip(layout) {
             let pointer = Pointer { offset: base.offset.saturating_add(offset), ..base };
             let value = self.memory.read(pointer, kind, stamp).map_err(|fault| self.fault(thread, fault))?;
-            thread.regs[reg] = value.arising_at(thread.pc + 1);
+            put(&mut thread.regs[reg], value, thread.pc + 1);
         }
         Ok(())
     }
@@ -105,7 +109,7 @@ impl Machine<'_> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn write(
         &mut self,
         thread: &Thread,
@@ -115,14 +119,5 @@ impl Machine<'_> {
     ) -> Result<(), Stop> {
         let Some(stamp) = stamp else { return Ok(()) };
         self.memory.write(at, scalar.1, scalar.0, stamp).map_err(|fault| self.fault(thread, fault))
-    }
-}
-
-#[inline]
-fn copy(regs: &mut [Value], from: Regs, to: Reg) {
-    if from.len == 1 {
-        regs[to as usize] = regs[from.first as usize];
-    } else {
-        regs.copy_within(from.range(), to as usize);
     }
 }

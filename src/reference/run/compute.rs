@@ -17,7 +17,7 @@ struct Dispatch<'a, 'm> {
     machine: &'m mut Machine<'a>,
     crew: Crew<'a>,
     size: [u32; 3],
-    suspicion: Option<Box<Undefined>>,
+    suspicion: Option<Undefined>,
 }
 
 pub(super) fn dispatch(machine: &mut Machine, size: [u32; 3], groups: [u32; 3]) -> Result<(), Halt> {
@@ -26,7 +26,7 @@ pub(super) fn dispatch(machine: &mut Machine, size: [u32; 3], groups: [u32; 3]) 
     let ending = (0..count).try_for_each(|group| dispatch.workgroup(group, groups));
     match (ending, dispatch.suspicion) {
         (Err(Halt::Undefined(undefined)), _) if undefined.is_certain => Err(Halt::Undefined(undefined)),
-        (_, Some(suspicion)) => Err(Halt::Undefined(*suspicion)),
+        (_, Some(suspicion)) => Err(Halt::Undefined(suspicion)),
         (ending, None) => ending,
     }
 }
@@ -62,7 +62,7 @@ impl Dispatch<'_, '_> {
     fn advance(&mut self, mut thread: Thread) -> Result<(), Halt> {
         let stop = self.machine.execute(&mut thread);
         if self.suspicion.is_none() {
-            self.suspicion.clone_from(&thread.suspicion);
+            self.suspicion = thread.suspicion.as_ref().map(|it| it.0.clone());
         }
         match stop {
             Stop::Returned | Stop::Killed => self.crew.retire(thread),

@@ -55,13 +55,20 @@ impl<'a> Crew<'a> {
             is_speculative: false,
             unreleased: 0,
             suspicion: None,
+            watch: None,
         })
     }
 
     pub fn fork(&mut self, thread: &Thread) -> Result<Thread, Halt> {
         let mut regs = self.registers()?;
         regs.copy_from_slice(&thread.regs);
-        Ok(Thread { regs, calls: thread.calls.clone(), suspicion: thread.suspicion.clone(), ..*thread })
+        Ok(Thread {
+            regs,
+            calls: thread.calls.clone(),
+            suspicion: thread.suspicion.clone(),
+            watch: thread.watch.clone(),
+            ..*thread
+        })
     }
 
     pub fn retire(&mut self, thread: Thread) {

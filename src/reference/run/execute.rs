@@ -22,6 +22,9 @@ impl Machine<'_> {
         let (mut pc, mut fuel) = (thread.pc, self.fuel);
         let trap = loop {
             fuel -= 1;
+            if fuel < 0 {
+                break None;
+            }
             pc = match &code[pc as usize] {
                 Instr::Pure(instr) => {
                     match pure::step(instr, regs, pc + 1, tokens) {
@@ -30,7 +33,6 @@ impl Machine<'_> {
                     }
                     pc + 1
                 }
-                _ if fuel < 0 => break None,
                 Instr::Jump(target) => *target,
                 Instr::Branch { condition, targets } => match regs[*condition as usize] {
                     Value::Bits(0) => targets[1],
@@ -70,6 +72,9 @@ impl Machine<'_> {
             Instr::Undefined(what) => return Err(self.fail(thread, what, true)),
             Instr::Suspect(what) => self.suspect(thread, what),
             Instr::Unsupported(ref what) => return Err(self.unsupported(thread, what)),
+            Instr::Watch(ref parameters) => Self::watch(thread, parameters),
+            Instr::Unwatch => Self::unwatch(thread),
+            Instr::Touch { regs, is_aliased, writes } => self.touch(thread, regs, is_aliased.into(), writes),
             Instr::Chain(ref chain) => self.chain(thread, chain)?,
             Instr::Stride { to, from, index, width, stride } => {
                 self.stride(thread, [to, from, index], width, stride)?
@@ -97,7 +102,6 @@ impl Machine<'_> {
                 self.fuel -= 4 + i64::from(from.len);
                 self.trace.observe(id, &thread.regs[from.range()], &program.layouts[layout as usize]);
             }
-            Instr::Visit(label) => _ = self.trace.blocks.insert(label),
         }
         thread.pc = next;
         Ok(())

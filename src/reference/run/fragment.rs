@@ -37,7 +37,7 @@ pub(super) fn draw<'a>(machine: &mut Machine<'a>, canvas: &mut Canvas<'a>) -> Re
     for who in 0..drawing.paths.len() as u32 {
         let Invocation::Pixel(pixel) = drawing.machine.grid.invocation(who) else { continue };
         let is_outside = drawing.canvas.index(pixel).is_none();
-        if !is_outside || program.traits.has_derivatives {
+        if !is_outside || program.traits.needs_helpers {
             let mut thread = Thread { is_helper: is_outside, is_speculative: is_outside, ..drawing.crew.spawn(who)? };
             stage_inputs::fragment(program, &mut thread.regs, pixel, [width, height], is_outside);
             drawing.machine.fuel -= PIXEL_FUEL + 4 * program.varyings.len() as i64;
@@ -75,7 +75,10 @@ impl Drawing<'_, '_> {
                 Stop::Halts(halt) => self.abandon(thread, *halt)?,
                 stop @ (Stop::Returned | Stop::Killed) => {
                     let is_discarded = matches!(stop, Stop::Killed) || thread.is_helper;
-                    let suspicion = thread.suspicion.take().map(|suspicion| Halt::Undefined(*suspicion));
+                    let suspicion = thread.suspicion.take().map(|suspicion| {
+                        thread.pc = suspicion.1;
+                        Halt::Undefined(suspicion.0)
+                    });
                     match suspicion.map_or_else(|| self.canvas.paint(self.machine, &thread, is_discarded), Err) {
                         Ok(()) => self.crew.retire(thread),
                         Err(halt) => self.abandon(thread, halt)?,

@@ -18,7 +18,7 @@ pub(super) struct Machine<'a> {
     pub memory: Memory<'a>,
     pub tokens: Tokens,
     pub trace: Trace,
-    /// What is left. It is checked at jumps, and so may fall below zero.
+    /// What is left. An instruction pays after it has run, so this may fall below zero.
     pub fuel: i64,
     /// What was left when an atomic operation last gave a result that is used.
     pub fuel_at_atomic: Option<i64>,
@@ -45,7 +45,7 @@ impl Machine<'_> {
     #[cold]
     pub fn suspect(&self, thread: &mut Thread, what: &str) {
         if thread.suspicion.is_none() {
-            thread.suspicion = Some(Box::new(self.undefined(thread, what, false)));
+            thread.suspicion = Some(Box::new((self.undefined(thread, what, false), thread.pc)));
         }
     }
 

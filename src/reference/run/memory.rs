@@ -10,6 +10,7 @@ use crate::arithmetic::{Cause, Kind, Value, bitcast, packing};
 use crate::reference::code::instr::Class;
 use crate::reference::code::pointer::{LOCAL, Pointer};
 use crate::reference::code::program::{Initial, Program, Region, View};
+use crate::reference::code::pure::put;
 use crate::reference::limits;
 
 const PAGE: usize = 32;
@@ -101,9 +102,10 @@ impl Cell {
         if self.kind.width() == width { integer } else { packing::part(integer, width, self.part.into()) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn set(&mut self, value: Value, kind: Kind, part: u32) {
-        (self.value, self.kind, self.part) = (value, kind, part as u8);
+        put(&mut self.value, value, 0);
+        (self.kind, self.part) = (kind, part as u8);
     }
 }
 
@@ -127,7 +129,7 @@ impl<'a> Memory<'a> {
         self.program.views.get(pointer.view as usize).copied().filter(|_| pointer.view > LOCAL).ok_or(Fault::Null)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn span(&self, pointer: Pointer, kind: Kind) -> Result<(Span, &'a Region<'a>), Fault> {
         let index = self.view(pointer)?.region;
         let region = &self.program.regions[index];
@@ -170,7 +172,7 @@ impl<'a> Memory<'a> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn cell(&mut self, region: usize, cell: u32) -> Result<&mut Cell, Fault> {
         let page = cell as usize / PAGE;
         if self.cells[region].index.get(page).is_none_or(|place| *place == 0) {
@@ -181,7 +183,7 @@ impl<'a> Memory<'a> {
     }
 
     /// Checks an access to one cell against the earlier ones that were not atomic.
-    #[inline]
+    #[inline(always)]
     pub fn check(&mut self, span: Span, index: u32, view: u32, stamp: Stamp, writes: bool) -> Result<&mut Cell, Fault> {
         let (clock, program) = (self.clock, self.program);
         let (class, cell) = (program.regions[span.region].class, self.cell(span.region, index)?);
@@ -204,18 +206,23 @@ impl<'a> Memory<'a> {
     }
 
     /// With no stamp it leaves no trace.
-    #[inline]
+    #[inline(always)]
     pub fn read(&mut self, pointer: Pointer, kind: Kind, stamp: Option<Stamp>) -> Result<Value, Fault> {
         let (span, region) = self.span(pointer, kind)?;
         if let (false, Initial::Bytes(bytes)) = (region.may_be_written, region.initial) {
             return Ok(from_bytes(bytes, pointer.offset as usize, kind.width().div_ceil(8) as usize));
         }
         let Some(stamp) = stamp else { return Ok(Cause::Helper.into()) };
-        let (clock, mut is_own) = (self.clock, true);
+        let (clock, is_reshaded, mut is_own) = (self.clock, self.is_reshaded, true);
         for index in span.first..span.first + span.count {
             let cell = self.check(span, index, pointer.view, stamp, false)?;
             is_own &= cell.write.is_by(stamp.who) && !cell.has_phase;
             clock.note_read(&mut cell.reads, stamp, region.class);
+            let is_plain =
+                span.count == 1 && !cell.has_phase && (region.granule.is_none() || cell.kind.width() == kind.width());
+            if let (true, false, Value::Bits(bits)) = (is_plain, is_reshaded, &cell.value) {
+                return Ok(Value::Bits(*bits));
+            }
             if cell.has_phase {
                 self.check_phase(span, index, stamp, false)?;
             }
@@ -243,7 +250,7 @@ impl<'a> Memory<'a> {
         bitcast(packing::join(&pieces, 8 * granule), Kind::Int(kind.width() as u8), kind)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn write(&mut self, pointer: Pointer, kind: Kind, value: Value, stamp: Stamp) -> Result<(), Fault> {
         let (span, region) = self.span(pointer, kind)?;
         if !region.may_be_written {

@@ -1,6 +1,7 @@
 //! Runs a program. Invocations run one after another, each until it ends or has to meet others.
 
 mod access;
+mod aliases;
 mod atomics;
 mod compute;
 mod crew;
@@ -24,4 +25,4 @@ mod trace;
 
 pub(super) use job::job;
 pub(super) use thread::Halt;
-pub(crate) use trace::{Seen, Trace};
+pub(crate) use trace::Trace;

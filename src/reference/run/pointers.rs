@@ -6,21 +6,23 @@ use crate::arithmetic::integer::{mask, signed};
 use crate::arithmetic::{Cause, Level, Value};
 use crate::reference::code::instr::{Chain, Reg, Step};
 use crate::reference::code::pointer::Pointer;
-use crate::reference::code::pure::check_index;
+use crate::reference::code::pure::{check_index, put};
 use crate::reference::limits;
 
 impl Machine<'_> {
     /// The pointer in a register, which is about to be followed.
-    #[inline]
+    #[inline(always)]
     pub fn pointer(&self, thread: &Thread, reg: Reg) -> Result<Pointer, Stop> {
-        match thread.regs[reg as usize] {
-            Value::Bits(bits) => Ok(Pointer::from_bits(bits)),
-            Value::Unknown { cause: Cause::OutOfRange, .. } => {
-                let formed = thread.suspicion.as_ref().map(|it| format!(", after {}", it.reason)).unwrap_or_default();
-                Err(self.fail(thread, &format!("it follows a pointer that is out of range{formed}"), true))
-            }
-            _ => Err(self.undetermined(thread, reg, 64)),
-        }
+        thread.regs[reg as usize].bits().map(Pointer::from_bits).ok_or_else(|| self.bad_pointer(thread, reg))
+    }
+
+    #[cold]
+    fn bad_pointer(&self, thread: &Thread, reg: Reg) -> Stop {
+        let Value::Unknown { cause: Cause::OutOfRange, .. } = thread.regs[reg as usize] else {
+            return self.undetermined(thread, reg, 64);
+        };
+        let formed = thread.suspicion.as_ref().map(|it| format!(", after {}", it.0.reason)).unwrap_or_default();
+        self.fail(thread, &format!("it follows a pointer that is out of range{formed}"), true)
     }
 
     /// The region that a pointer leads into, and how much of it lies from there on.
@@ -29,8 +31,28 @@ impl Machine<'_> {
         region.map_or((0, 0), |region| (region, self.program.regions[region].size.saturating_sub(pointer.offset)))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn chain(&mut self, thread: &mut Thread, chain: &Chain) -> Result<(), Stop> {
+        if let (&[step], None, Value::Bits(base)) =
+            (&chain.steps[..], chain.keeps_bounds, &thread.regs[chain.base as usize])
+            && let Value::Bits(index) = thread.regs[step.index as usize]
+            && index >> (step.width - 1) == 0
+        {
+            let room = || self.room(Pointer::from_bits(base.wrapping_add(step.start))).1;
+            if step
+                .count
+                .map_or_else(|| (index + 1).saturating_mul(step.stride) <= room().into(), |count| index < count.into())
+            {
+                let bits = base.wrapping_add(chain.offset).wrapping_add(index.wrapping_mul(step.stride));
+                thread.regs[chain.to as usize] = Value::Bits(bits);
+                self.fuel -= 1;
+                return Ok(());
+            }
+        }
+        self.any_chain(thread, chain)
+    }
+
+    fn any_chain(&mut self, thread: &mut Thread, chain: &Chain) -> Result<(), Stop> {
         let Value::Bits(mut bits) = thread.regs[chain.base as usize] else {
             thread.regs[chain.to as usize] = thread.regs[chain.base as usize];
             return Ok(());
@@ -53,7 +75,7 @@ impl Machine<'_> {
             bounds = u64::from(start.offset) << 32 | u64::from(count).wrapping_mul(step.stride) & mask(32);
         }
         self.fuel -= 1 + chain.steps.len() as i64;
-        thread.regs[chain.to as usize] = doubt.unwrap_or(Value::Bits(bits.wrapping_add(chain.offset)));
+        put(&mut thread.regs[chain.to as usize], doubt.unwrap_or(Value::Bits(bits.wrapping_add(chain.offset))), 0);
         if let Some(ends_in_array) = chain.keeps_bounds {
             thread.regs[chain.to as usize + 1] = Value::Bits(if ends_in_array { bounds } else { 0 });
         }

@@ -1,5 +1,6 @@
 //! One invocation, and the ways in which it can stop.
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::arithmetic::Value;
@@ -20,8 +21,18 @@ pub(super) struct Thread {
     pub is_speculative: bool,
     /// The shared memory that it has accessed since a barrier for that.
     pub unreleased: Classes,
-    /// The first thing that it did which may be undefined behaviour.
-    pub suspicion: Option<Box<Undefined>>,
+    /// The first thing that it did which may be undefined behaviour, and where.
+    pub suspicion: Option<Box<(Undefined, Pc)>>,
+    pub watch: Option<Box<Watch>>,
+}
+
+/// The accesses during a call that may reach a variable by two names.
+#[derive(Clone)]
+pub(super) struct Watch {
+    /// How many calls lie around it.
+    pub depth: usize,
+    /// For each register: the first name, whether there was another, and whether it was written.
+    pub seen: FxHashMap<Reg, (u32, bool, bool)>,
 }
 
 pub(super) enum Stop {

@@ -1,6 +1,6 @@
-//! What a run did on its way: the blocks that ran, and the values of results.
+//! The values that results took in a run.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use crate::arithmetic::{Kind, Value};
 use crate::ir::Id;
@@ -9,8 +9,6 @@ use crate::ir::Id;
 pub(crate) struct Trace {
     /// For each result of booleans and numbers that was computed, and each such specialization constant.
     pub values: FxHashMap<Id, Seen>,
-    /// The labels of the blocks that ran.
-    pub blocks: FxHashSet<Id>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -38,7 +36,6 @@ impl Trace {
     }
 
     pub(super) fn merge(&mut self, other: Self) {
-        self.blocks.extend(other.blocks);
         for (id, new) in other.values {
             let seen = self.values.entry(id).or_insert_with(|| new.clone());
             seen.is_constant &= new.is_constant && seen.last == new.last;
