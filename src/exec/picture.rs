@@ -1,8 +1,4 @@
-//! Images of 8-bit RGBA, for people to look at and for comparing with a tolerance.
-
-/// Rounding moves a channel by a little, and moves a few pixels across an edge.
-const CHANNEL_TOLERANCE: u8 = 4;
-const OUTLIER_PERCENT: usize = 2;
+//! Images of 8-bit RGBA, for people to look at.
 
 /// Layers, if there are several, lie one below another.
 pub(crate) struct Picture {
@@ -15,11 +11,6 @@ impl Picture {
     fn distances(&self, other: &Self) -> impl Iterator<Item = u8> {
         let distance = |(a, b): (&[u8], &[u8])| a.iter().zip(b).map(|(a, b)| a.abs_diff(*b)).max().unwrap_or(0);
         self.pixels.chunks(4).zip(other.pixels.chunks(4)).map(distance)
-    }
-
-    pub fn is_like(&self, other: &Self) -> bool {
-        let outliers = self.distances(other).filter(|distance| *distance > CHANNEL_TOLERANCE).count();
-        outliers * 100 <= self.pixels.len() / 4 * OUTLIER_PERCENT
     }
 
     /// Black where the two agree, and red where they do not: the brighter, the more.
@@ -44,14 +35,8 @@ mod tests {
     use super::*;
 
     #[test]
-    fn rounding_and_a_few_outliers_are_tolerated() {
-        let grey = |level: u8, white_pixels: usize| {
-            let mut pixels = vec![level; 400];
-            pixels[..4 * white_pixels].fill(255);
-            Picture { width: 10, pixels }
-        };
-        assert!(grey(100, 0).is_like(&grey(104, 2)));
-        assert!(!grey(100, 0).is_like(&grey(105, 0)));
-        assert!(!grey(100, 0).is_like(&grey(100, 3)));
+    fn a_difference_is_black_where_pictures_agree() {
+        let picture = |second: u8| Picture { width: 2, pixels: vec![9, 9, 9, 255, 9, second, 9, 255] };
+        assert_eq!(picture(9).difference(&picture(13)).pixels, [0, 0, 0, 255, 130, 0, 0, 255]);
     }
 }

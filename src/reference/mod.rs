@@ -14,3 +14,4 @@ mod tests;
 
 pub(crate) use interpreter::Reference;
 pub(crate) use limits::DEFAULT_FUEL;
+pub(crate) use run::{Seen, Trace};

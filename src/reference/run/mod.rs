@@ -25,4 +25,4 @@ mod trace;
 
 pub(super) use job::job;
 pub(super) use thread::Halt;
-pub(crate) use trace::Trace;
+pub(crate) use trace::{Seen, Trace};
