@@ -81,18 +81,27 @@ pub(crate) fn run(
     after_pass: &mut dyn FnMut(&'static str, &Module) -> ControlFlow<()>,
 ) -> Outcome {
     let mut steps = Vec::new();
-    let module = stream(input, donors, options, seed, |step| steps.push(step), after_pass);
+    let module = stream(input, donors, options, seed, collector(&mut steps), after_pass);
     Outcome { module, steps }
 }
 
-/// Fuzzes `input`, and gives `on_step` each step once it has applied. `after_pass` sees the module after each turn of a
-/// pass that changed it, and may end the run.
+fn collector(steps: &mut Vec<proto::Transformation>) -> impl FnMut(proto::Transformation) -> usize {
+    let mut bytes = 0;
+    move |step| {
+        let length = steps.push_mut(step).encoded_len();
+        bytes += 1 + prost::length_delimiter_len(length) + length;
+        bytes
+    }
+}
+
+/// Fuzzes `input`. `on_step` gets each step once it has applied, and returns the length of the binary sequence so far.
+/// `after_pass` sees the module after each turn of a pass that changed it, and may end the run.
 pub(crate) fn stream(
     input: &Context,
     donors: &Donors,
     options: &Options,
     seed: u64,
-    on_step: impl FnMut(proto::Transformation),
+    on_step: impl FnMut(proto::Transformation) -> usize,
     after_pass: impl FnMut(&'static str, &Module) -> ControlFlow<()>,
 ) -> Module {
     stream_within(proto::MAX_BYTES, input, donors, options, seed, on_step, after_pass)
@@ -106,7 +115,7 @@ fn stream_within(
     donors: &Donors,
     options: &Options,
     seed: u64,
-    mut on_step: impl FnMut(proto::Transformation),
+    mut on_step: impl FnMut(proto::Transformation) -> usize,
     mut after_pass: impl FnMut(&'static str, &Module) -> ControlFlow<()>,
 ) -> Module {
     let random = Random::new(seed);
@@ -133,10 +142,7 @@ fn stream_within(
     let is_spent = |fuzz: &Fuzzer| {
         fuzz.is_spent() || recorded.get() > max_bytes / 2 || fuzz.module().max_bytes() > max_module_bytes
     };
-    let on_step = |step: proto::Transformation| {
-        recorded.set(recorded.get() + step.encoded_len());
-        on_step(step);
-    };
+    let on_step = |step| recorded.set(on_step(step));
     let mut fuzz = Fuzzer::new(input.with_room(limits.steps), random, donors, rules, limits, on_step);
 
     while let Some(turn) = schedule.next(&fuzz.random).filter(|_| !is_spent(&fuzz)) {
@@ -167,7 +173,7 @@ mod tests {
         let lengths = |pass: &str| {
             let options = Options { steps: Some(100_000), passes: vec![pass.into()], ..Options::default() };
             let mut sequence = proto::TransformationSequence::default();
-            let on_step = |step| sequence.transformation.push(step);
+            let on_step = collector(&mut sequence.transformation);
             let go_on = |_, _: &Module| ControlFlow::Continue(());
             let module = stream_within(MAX_BYTES, &case.cx, &Donors::none(), &options, 1, on_step, go_on);
             [module.to_bytes().len(), sequence.encoded_len()]

@@ -154,6 +154,11 @@ impl Record {
         self.steps += 1;
     }
 
+    /// The length of the binary form.
+    pub(crate) fn bytes(&self) -> usize {
+        self.binary.len()
+    }
+
     pub(crate) fn steps(&self) -> usize {
         self.steps
     }

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::blocks::Blocks;
 use super::constructs::Nesting;
-use super::{Block, Func, Module, Op};
+use super::{Block, Func, HandleSet, Module, Op};
 
 /// Each function numbers its blocks within a span of its own, so that none dominates a block of another.
 const SPAN_BITS: u32 = 96;
@@ -74,13 +74,21 @@ impl Region {
 
 type Short = SmallVec<[Block; 16]>;
 
-/// Each of `blocks` once, ready for a binary search: a switch may have thousands of targets.
-fn sorted(blocks: impl Iterator<Item = Block>) -> Short {
-    let mut sorted = Short::new();
-    blocks.for_each(|block| sorted.push(block));
-    sorted.sort_unstable();
-    sorted.dedup();
-    sorted
+/// Blocks, each once, with a quick test of membership: a switch may have thousands of targets.
+#[derive(Default)]
+struct Targets {
+    list: Short,
+    set: HandleSet<Block>,
+}
+
+impl Targets {
+    fn add(&mut self, edges: &Edges) {
+        edges.successors.iter().filter(|&&block| self.set.insert(block)).for_each(|&block| self.list.push(block));
+    }
+
+    fn without(&self, other: &Targets) -> impl Iterator<Item = Block> {
+        self.list.iter().copied().filter(|&block| !other.set.contains(block))
+    }
 }
 
 /// A mark, or a parent, that has no number yet.
@@ -178,8 +186,9 @@ impl Module {
         if !self.is_reachable(entry) || self.idom(entry).is_some() {
             return None;
         }
+        let mut old_targets = Targets::default();
         let reachable = changed.iter().filter(|&&block| self.is_reachable(block));
-        let mut old_targets = sorted(reachable.flat_map(|&block| self.flow(block).edges.successors.iter().copied()));
+        reachable.for_each(|&block| old_targets.add(&self.flow(block).edges));
         let (root, anchors) = self.anchors(changed, edges, &old_targets)?;
         let rest = self.choose_rest(region, root, &anchors);
         for (&block, now) in changed.iter().zip(edges) {
@@ -199,19 +208,19 @@ impl Module {
         let none_revived = region.blocks().all(|block| self.is_reachable(block) || changed.contains(&block));
         // While all that the changed blocks led to is reached, so is every other block. An edge from a block that turns
         // out to be unreachable does not make up for a lost one.
-        old_targets.retain(|target| self.flow(*target).mark == 0 && self.contains_block(*target));
-        let exits_kept = old_targets.is_empty() || {
+        let is_exit = |&target: &Block| self.flow(target).mark == 0 && self.contains_block(target);
+        let exits_kept = !old_targets.list.iter().any(is_exit) || {
+            let mut reached = Targets::default();
             let inner = region.blocks().filter(|&block| Some(block) != region.rest);
-            let reached = inner.flat_map(|block| self.flow(block).edges.successors.iter().copied());
-            let exits = sorted(reached.filter(|&target| self.flow(target).mark == 0));
-            old_targets.iter().all(|target| exits.binary_search(target).is_ok())
+            inner.for_each(|block| reached.add(&self.flow(block).edges));
+            !old_targets.without(&reached).any(|target| is_exit(&target))
         };
         (none_revived && exits_kept && self.solve(region)).then_some(())
     }
 
     /// The root of the region, and the reachable blocks that the region must contain: those that changed, and the
-    /// dominator of each block that gains or loses an edge or a role by it. `old_targets` is sorted.
-    fn anchors(&self, changed: &[Block], edges: &[Option<Edges>], old_targets: &[Block]) -> Option<(Block, Short)> {
+    /// dominator of each block that gains or loses an edge or a role by it.
+    fn anchors(&self, changed: &[Block], edges: &[Option<Edges>], old_targets: &Targets) -> Option<(Block, Short)> {
         let mut anchors = Short::new();
         for (&block, now) in changed.iter().zip(edges).filter(|&(&block, _)| self.is_reachable(block)) {
             if now.is_none() {
@@ -230,14 +239,13 @@ impl Module {
                 anchor_above(role.continue_target);
             }
         }
-        let new_targets = sorted(edges.iter().flatten().flat_map(|now| now.successors.iter().copied()));
-        let lost = old_targets.iter().filter(|target| new_targets.binary_search(target).is_err());
-        lost.for_each(|&target| anchor_above(Some(target)));
+        let mut new_targets = Targets::default();
+        edges.iter().flatten().for_each(|now| new_targets.add(now));
+        old_targets.without(&new_targets).for_each(|lost| anchor_above(Some(lost)));
 
         let widen =
             |root, anchor| if self.dominates(root, anchor) { Some(root) } else { self.common_dominator(root, anchor) };
-        let gained = new_targets.iter().filter(|target| old_targets.binary_search(target).is_err());
-        let mut above_gained = gained.filter_map(|&target| self.idom(target)).peekable();
+        let mut above_gained = new_targets.without(old_targets).filter_map(|gained| self.idom(gained)).peekable();
         let first = *anchors.first().or(above_gained.peek())?;
         let mut root = anchors.iter().try_fold(first, |root, &anchor| widen(root, anchor))?;
         for idom in above_gained {

@@ -130,17 +130,20 @@ impl Graph<'_> {
 
     /// One pass is enough: an edge against the order is refused later unless it is a loop's own back edge.
     fn find_dominators(&mut self, order: &[Node]) {
+        // A block's last predecessor is far nearer than its dominator when thousands of blocks in a row lead to it.
+        let mut last_source = vec![None; self.nodes.len()];
         for &node in order {
             let mut index = 0;
             while let Some(to) = self.nodes[node].edge(index) {
                 index += 1;
                 if self.nodes[to].rank > self.nodes[node].rank {
-                    let (mut a, mut b) = (node, self.nodes[to].idom.unwrap_or(node));
+                    let (mut a, mut b) = (node, last_source[to].replace(node).unwrap_or(node));
                     while a != b {
                         let later = if self.nodes[a].rank > self.nodes[b].rank { &mut a } else { &mut b };
                         *later = self.nodes[*later].idom.unwrap_or(0);
                     }
-                    self.nodes[to].idom = Some(a);
+                    let higher = self.nodes[to].idom.filter(|&idom| self.nodes[idom].rank < self.nodes[a].rank);
+                    self.nodes[to].idom = higher.or(Some(a));
                 }
             }
         }

@@ -134,7 +134,10 @@ impl Run<'_> {
     fn variant(&self, seed: u64, files: &VariantFiles) -> Result<(Vec<u8>, Record)> {
         let input = &self.job.input;
         let (mut record, mut verdict) = (files.record(), Ok(()));
-        let on_step = |step| record.push(&step);
+        let on_step = |step| {
+            record.push(&step);
+            record.bytes()
+        };
         let module = fuzz::stream(&input.module.0, &self.donors, &self.options, seed, on_step, |pass, module| {
             if self.validate {
                 let blame = || format!("{}: seed {seed}: after the pass {pass}", input.path.display());
