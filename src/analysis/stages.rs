@@ -269,7 +269,7 @@ pub(crate) fn is_listed_if_needed(m: &Module, entry: &EntryPoint, variable: Id) 
 }
 
 fn global_class(m: &Module, id: Id) -> Option<StorageClass> {
-    let inst = m.def(id).filter(|&inst| matches!(m.op(inst), Op::Variable | Op::UntypedVariableKHR))?;
+    let inst = m.def(id).filter(|_| matches!(m.def_op(id), Some(Op::Variable | Op::UntypedVariableKHR)))?;
     StorageClass::from_u32(m.operand(inst, 0).0).filter(|&class| class != StorageClass::Function)
 }
 

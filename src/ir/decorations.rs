@@ -50,8 +50,13 @@ impl Module {
         self.direct_decorations(id).chain(inherited)
     }
 
+    #[inline]
     pub(crate) fn is_decorated(&self, id: Id) -> bool {
-        self.notes(id).next().is_some() && self.decorations(id).next().is_some()
+        self.notes(id).next().is_some() && self.has_any_decoration(id)
+    }
+
+    fn has_any_decoration(&self, id: Id) -> bool {
+        self.decorations(id).next().is_some()
     }
 
     /// The values of a decoration of `id` itself.

@@ -95,15 +95,16 @@ impl Module {
         self.words.extend_from_slice(operands);
         self.classes.push(Word::Id);
         self.classes.extend_from_slice(classes);
-        for (offset, (&word, &class)) in self.words[start..].iter().zip(&self.classes[start..]).enumerate() {
-            let (mut slot, at) = (Slot::new(inst, offset), (start + offset) as u32);
+        self.slots.extend((0..operands.len() + 1).map(|offset| Slot::new(inst, offset)));
+        let (slots, ids) = (&mut self.slots[..], &mut self.ids);
+        for (at, (&word, &class)) in (start..).zip(self.words[start..].iter().zip(&self.classes[start..])) {
             if let Some(id) = named(word, class) {
-                slot.next = std::mem::replace(&mut self.ids.get_mut(id).uses.heads[list], at);
-                if let Some(next) = self.slots.get_mut(slot.next as usize) {
-                    next.prev = at;
+                let next = std::mem::replace(&mut ids.get_mut(id).uses.heads[list], at as u32);
+                slots[at].next = next;
+                if let Some(next) = slots.get_mut(next as usize) {
+                    next.prev = at as u32;
                 }
             }
-            self.slots.push(slot);
         }
     }
 

@@ -76,7 +76,7 @@ handles! {
     Func
 }
 
-/// A set of blocks or of functions, a bit for each.
+/// A set of blocks, functions or capabilities, a bit for each.
 #[derive(Clone)]
 pub(crate) struct HandleSet<H>(SmallVec<[u64; 16]>, PhantomData<H>);
 

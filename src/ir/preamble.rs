@@ -4,13 +4,20 @@ use rspirv::dr::Operand;
 use spirv::ExecutionMode;
 
 use super::grammar::{self, ExtSet, Surroundings};
-use super::{Capability, ExecutionModel, Func, Id, Inst, Module, Op, Section, Type};
+use super::handles::Handle;
+use super::{Capability, ExecutionModel, Func, HandleSet, Id, Inst, Module, Op, Section, Type};
 
 #[derive(Clone, Default)]
 pub(super) struct Preamble {
     /// Declared and implied.
-    capabilities: Vec<Capability>,
+    capabilities: HandleSet<Capability>,
     sets: Vec<(Id, ExtSet)>,
+}
+
+impl Handle for Capability {
+    fn number(self) -> usize {
+        self as usize
+    }
 }
 
 /// One OpEntryPoint.
@@ -30,8 +37,7 @@ impl Module {
             Op::Capability => {
                 let mut pending = Vec::from_iter(Capability::from_u32(self.operand(inst, 0).0));
                 while let Some(capability) = pending.pop() {
-                    if !self.has_capability(capability) {
-                        self.preamble.capabilities.push(capability);
+                    if self.preamble.capabilities.insert(capability) {
                         // Kernels have had this one since our grammar was made, so it no longer implies Shader.
                         if capability != Capability::Int64ImageEXT {
                             pending.extend(Operand::Capability(capability).required_capabilities());
@@ -49,7 +55,7 @@ impl Module {
 
     /// Whether the module declares `capability`, or one that implies it.
     pub(crate) fn has_capability(&self, capability: Capability) -> bool {
-        self.preamble.capabilities.contains(&capability)
+        self.preamble.capabilities.contains(capability)
     }
 
     pub(crate) fn has_extension(&self, name: &str) -> bool {

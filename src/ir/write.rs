@@ -6,7 +6,7 @@ use super::{Inst, Module, Op, Section, opcodes};
 impl Module {
     /// The module's words. What no edit has touched is as it was read.
     pub(crate) fn to_words(&self) -> Vec<u32> {
-        let mut out = Vec::with_capacity(self.words.len() + self.insts.len() + 5);
+        let mut out = Vec::with_capacity(self.max_bytes() / 4 + 2);
         out.extend(self.header);
         for inst in
             Section::ALL.into_iter().take_while(|&it| it < Section::Graphs).flat_map(|section| self.section(section))

@@ -117,7 +117,9 @@ impl Site {
         let repeats = runs && loops_around(module, self.block).next().is_some();
         module.func_body(self.callee).try_for_each(|inst| {
             let id = module.result(inst);
-            lost_decoration_hazard(cx, id, runs && cx.live_block(inst).is_some())?;
+            if module.is_decorated(id) {
+                lost_decoration_hazard(cx, id, runs && cx.live_block(inst).is_some())?;
+            }
             if repeats && module.op(inst) == Op::Variable {
                 let is_reset = module.operand(inst, 1).is_some() && !cx.facts().is_pointee_irrelevant(id);
                 require(!is_reset, Hazard::Behaviour(id, "would be initialised once, not at each call"))?;

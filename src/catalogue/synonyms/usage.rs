@@ -94,12 +94,17 @@ fn find_use_for(fuzz: &Fuzzer, source: &Datum) -> Option<IdUse> {
             && accepts(m, found, source.as_id().unwrap_or(Id::NONE))
             && (source.as_id().is_some() || point_before(m, found).is_some_and(can_extract))
     };
-    let onward = |&inst: &Inst| m.next(inst).or_else(|| Some(m.first_inst(m.successors(m.block_of(inst)?).next()?)));
-    let start = m.def(source.object).filter(|&inst| m.block_of(inst).is_some());
+    let onward = |inst| m.next(inst).or_else(|| Some(m.first_inst(m.successors(m.block_of(inst)?).next()?)));
+    let mut at = m.def(source.object).filter(|&inst| m.block_of(inst).is_some());
     let mut candidates = SmallVec::<[IdUse; WINDOW]>::new();
-    for inst in std::iter::successors(start, onward).skip(1).take(WINDOW) {
-        let equal = m.id_operands(inst).take(WINDOW).filter(|&(_, id)| class.contains(id));
-        equal.for_each(|(index, id)| candidates.push(IdUse { inst, index, id }));
+    for _ in 0..WINDOW {
+        at = at.and_then(onward);
+        let Some(inst) = at else { break };
+        for (index, id) in m.id_operands(inst).take(WINDOW) {
+            if class.contains(id) {
+                candidates.push(IdUse { inst, index, id });
+            }
+        }
     }
     fuzz.random.find(&candidates, WINDOW, fits).or_else(|| {
         (0..class.len().min(4)).find_map(|_| {
