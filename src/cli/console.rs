@@ -9,6 +9,7 @@ use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::host::formats::Input;
+use crate::host::inputs::{self, Loaded};
 
 /// The reader of standard output has gone, as with `| head`. The command ends, and that is no failure.
 #[derive(Debug, thiserror::Error)]
@@ -46,6 +47,11 @@ impl Console {
     /// Loads a module, and warns of each fact that is left out.
     pub(super) fn load(self, path: &Path, facts: Option<&Path>) -> Result<Input> {
         Input::load(path, facts).inspect(|input| input.warnings.iter().for_each(|warning| self.warn(warning)))
+    }
+
+    /// Loads the `.inputs` file of a module, and warns of each part that is left out.
+    pub(super) fn load_inputs(self, input: &Input, explicit: Option<&Path>) -> Result<Loaded> {
+        inputs::load(input, explicit).inspect(|loaded| loaded.warnings.iter().for_each(|warning| self.warn(warning)))
     }
 
     pub(super) fn error(self, error: &anyhow::Error) {

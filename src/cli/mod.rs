@@ -70,7 +70,11 @@ enum Command {
     /// Print the man page
     Man(manual::Man),
     #[command(name = crate::vulkan::WORKER_COMMAND, hide = true)]
-    VulkanWorker { device: usize },
+    VulkanWorker {
+        device: usize,
+        #[arg(long)]
+        known_answer: bool,
+    },
     #[command(name = crate::hunt::diagnose::hang_probe::COMMAND, hide = true)]
     HangProbe { milliseconds: u64, log: std::path::PathBuf, command: Vec<std::ffi::OsString> },
 }
@@ -92,7 +96,7 @@ impl Command {
             Command::HangProbe { milliseconds, log, command } => {
                 crate::hunt::diagnose::hang_probe::serve(milliseconds, &log, &command)
             }
-            Command::VulkanWorker { device } => crate::vulkan::serve(device),
+            Command::VulkanWorker { device, known_answer } => crate::vulkan::serve(device, known_answer),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! What runs jobs, and the ways in which a run can end.
 
+use std::fmt;
 use std::process::ExitStatus;
 use std::time::Duration;
 
@@ -51,6 +52,12 @@ pub(crate) enum Phase {
     /// Until the commands are submitted.
     Compiling,
     Executing,
+}
+
+impl fmt::Display for Phase {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(if *self == Self::Compiling { "compiling" } else { "executing" })
+    }
 }
 
 /// Undefined behaviour, a data race included.

@@ -10,8 +10,8 @@ use super::shape::{Number, Scalar, Shape};
 
 /// The least size of a uniform buffer and of a storage buffer, in bytes.
 const UNIFORM_BYTES: usize = 256;
-const STORAGE_BYTES: usize = 4 * 4096;
-const TEXEL_BUFFER_TEXELS: u32 = 4096;
+pub(super) const STORAGE_BYTES: usize = 4 * 4096;
+pub(super) const TEXEL_BUFFER_TEXELS: u32 = 4096;
 const CLEAR_COLOUR: [u8; 4] = [32, 64, 96, 128];
 
 /// Tells one resource from another.

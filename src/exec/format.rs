@@ -4,6 +4,8 @@ use half::f16;
 use serde::{Deserialize, Serialize};
 use spirv::ImageFormat;
 
+use super::shape::Number;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Format {
     /// A packed format counts as one channel.
@@ -35,6 +37,15 @@ impl Format {
     pub const RGBA32_UINT: Self = Self { channels: 4, channel: Channel::Uint(4) };
     /// The one depth format that every device can both sample and render to.
     pub const DEPTH: Self = Self { channels: 1, channel: Channel::Depth };
+
+    /// For a colour output, or an image that declares none.
+    pub fn for_number(number: Number) -> Self {
+        match number {
+            Number::Float => Self::RGBA8,
+            Number::Signed => Self::RGBA32_SINT,
+            Number::Unsigned => Self::RGBA32_UINT,
+        }
+    }
 
     /// The format that an image type asks for, or `None` if it leaves the choice open.
     pub fn declared(format: ImageFormat) -> Option<Self> {

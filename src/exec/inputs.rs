@@ -1,9 +1,10 @@
 //! What every module of a comparison takes from the first.
 
+use super::constants::Constants;
 use super::data::Data;
+use super::entry::Entry;
 use super::fill::Address;
-use super::interface::{Contents, Interface, Stage, Varying};
-use super::reflect;
+use super::interface::{Contents, Interface, Varying};
 use super::shape::Shape;
 use crate::ir::Module;
 use crate::proto;
@@ -11,7 +12,7 @@ use crate::proto;
 /// The default gives each module the plain fill.
 #[derive(Clone, Default)]
 pub(crate) struct Inputs {
-    pub(super) data: Data,
+    data: Data,
     uniforms: Vec<Uniform>,
     /// The id and location of each output that the first module never names. A variant may name one in dead code, and
     /// what the output then holds is still undefined.
@@ -35,24 +36,34 @@ impl From<Data> for Inputs {
 impl Inputs {
     /// Facts that name no scalar of a buffer are left out, as they are when fuzzing.
     pub fn new(first: &Module, facts: &[proto::Fact], data: Data) -> Self {
+        let constants = Constants::new(first, data.spec_constants.clone());
         // A module that cannot be run says so when it is prepared.
-        let interfaces = reflect::interfaces(first, &data.spec_constants).unwrap_or_default();
+        let interfaces: Vec<_> = Entry::all(&constants).filter(Entry::can_run).flat_map(|it| it.interface()).collect();
         let uniforms = facts.iter().filter_map(|fact| match &fact.fact {
             Some(proto::fact::Fact::ConstantUniformFact(fact)) => interfaces.iter().find_map(|it| locate(it, fact)),
             _ => None,
         });
-        let outputs = || {
-            interfaces.iter().flat_map(|interface| match &interface.stage {
-                Stage::Fragment { outputs, .. } => &outputs[..],
-                Stage::Compute { .. } => &[],
-            })
-        };
+        let outputs = || interfaces.iter().flat_map(|interface| &interface.outputs);
         let unwritten = outputs().filter(|output| !outputs().any(|other| other.id == output.id && other.used));
         Self { data, uniforms: uniforms.collect(), unwritten: unwritten.map(|it| (it.id, it.slot.location)).collect() }
     }
 
     pub fn data(&self) -> &Data {
         &self.data
+    }
+
+    pub fn constants<'module>(&self, module: &'module Module) -> Constants<'module> {
+        Constants::new(module, self.data.spec_constants.clone())
+    }
+
+    /// Names a place where the given words deny a fact. Variants rely on the facts, so they would differ.
+    pub fn contradiction(&self) -> Option<String> {
+        let is_denied = |uniform: &&Uniform| {
+            let given = self.words(uniform.address).unwrap_or_default().iter().flat_map(|word| word.to_le_bytes());
+            given.skip(uniform.offset).zip(&uniform.bytes).any(|(given, stated)| given != *stated)
+        };
+        let Uniform { address, offset, .. } = self.uniforms.iter().find(is_denied)?;
+        Some(format!("set {}, binding {}, word {}", address.set, address.binding, offset / 4))
     }
 
     /// The words that were given for a buffer, or for the push constants.

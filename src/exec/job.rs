@@ -16,6 +16,8 @@ pub(crate) const CORNERS: [[f32; 4]; 3] = [[-1.0, -1.0, 0.5, 1.0], [-1.0, 3.0, 0
 pub(crate) const SAMPLE_INTEGERS: [u32; 4] = [1, 2, 3, 4];
 pub(crate) const SAMPLE_FLOATS: [f32; 4] = [0.2, 0.4, 0.6, 0.8];
 pub(crate) const SAMPLE_DEPTH: f32 = 0.6;
+/// The size of a descriptor array that has none: the integers in a uniform buffer are all below it.
+pub(crate) const RUNTIME_DESCRIPTORS: u32 = 16;
 /// The workgroups of a dispatch, unless the inputs say otherwise.
 pub(crate) const WORKGROUPS: [u32; 3] = [4, 1, 1];
 
@@ -23,7 +25,6 @@ pub(crate) const WORKGROUPS: [u32; 3] = [4, 1, 1];
 pub(crate) struct Job {
     pub code: Bytes,
     pub entry_point: String,
-    pub needs: Needs,
     pub stage: Stage,
     /// Sorted by set and binding.
     pub bindings: Vec<Binding>,
@@ -42,15 +43,6 @@ pub(crate) struct SpecConstant {
     pub size: usize,
     /// Zero above `size`.
     pub bits: u64,
-}
-
-/// What the module declares that a device must support.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Needs {
-    /// The minor number of the SPIR-V version.
-    pub spirv_minor: u32,
-    pub capabilities: Vec<u32>,
-    pub extensions: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -227,15 +219,6 @@ impl Job {
         }
         all
     }
-}
-
-/// Why a job gave no result.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) enum Failure {
-    /// The device lacks something, named here, so the module never reached the driver.
-    Unsupported(String),
-    /// A Vulkan call returned an error.
-    Driver(String),
 }
 
 /// Bytes that serialise as Base64.

@@ -1,149 +1,75 @@
-//! Finds what a module needs of a device, and the interface of each entry point that can be run.
-
-use std::collections::BTreeMap;
+//! Reads the interface of an entry point.
 
 use rustc_hash::FxHashSet;
-use spirv::{BuiltIn, Dim, ExecutionMode, ImageFormat};
+use spirv::{Dim, ImageFormat};
 
-use super::constants::Constants;
-use super::interface::{Contents, Descriptor, ImageType, Interface, Stage, Varying};
-use super::job::{DescriptorKind as Kind, Needs};
+use super::entry::{Entry, Variable};
+use super::interface::{Contents, Descriptor, ImageType, Interface, Varying};
+use super::job::{DescriptorKind as Kind, RUNTIME_DESCRIPTORS};
 use super::shape::{Shape, Slot};
 use super::shapes::{self, first};
-use crate::ir::{Decoration, ExecutionModel, Func, Holds, Id, Inst, Module, Op, Section, StorageClass, Type, grammar};
+use crate::ir::{Decoration, ExecutionModel, Holds, Id, Inst, Op, StorageClass, Type};
 
-/// The size of a descriptor array that has none: the integers in a uniform buffer are all below it.
-const RUNTIME_DESCRIPTORS: u32 = 16;
+const MAX_VARYING_SCALARS: usize = 256;
 
-pub(super) fn needs(module: &Module) -> Needs {
-    let extensions = module.section(Section::Extensions).map(|inst| grammar::string(module.operands(inst)).to_string());
-    Needs {
-        spirv_minor: module.version().1.into(),
-        capabilities: module.section(Section::Capabilities).map(|inst| module.operand(inst, 0).0).collect(),
-        extensions: extensions.collect(),
-    }
-}
-
-/// The compute and fragment entry points, in order of name. It is an error if there is none.
-pub(super) fn interfaces(module: &Module, given: &BTreeMap<u32, u64>) -> Result<Vec<Interface>, String> {
-    let constants = &Constants { module, given };
-    let mut interfaces = Vec::new();
-    for entry in module.entry_points() {
-        if let (Some(model @ (ExecutionModel::GLCompute | ExecutionModel::Fragment)), Some(func)) =
-            (entry.model, module.func(entry.function))
-        {
-            let reflector = Reflector {
-                module,
-                constants,
-                function: entry.function,
-                funcs: module.call_tree(func).into_iter().collect(),
-            };
-            let stage = match model {
-                ExecutionModel::Fragment => reflector.fragment(entry.interface)?,
-                _ => Stage::Compute { workgroup_size: reflector.workgroup_size() },
-            };
-            interfaces.push(Interface {
-                name: grammar::string(&module.operands(entry.inst)[2..]).to_string(),
-                stage,
-                descriptors: reflector.descriptors()?,
-                push_constants: reflector.push_constants()?,
-                spec_constants: constants.specialized(),
-            });
-        }
-    }
-    if interfaces.is_empty() {
-        return Err(match module.entry_points().next().and_then(|entry| entry.model) {
-            Some(model) => format!("it is a {model:?} shader, and only compute and fragment shaders can be run"),
-            None => "it has no compute or fragment entry point".into(),
-        });
-    }
-    interfaces.sort_by(|a, b| a.name.cmp(&b.name));
-    Ok(interfaces)
-}
-
-struct Reflector<'module> {
-    module: &'module Module,
-    constants: &'module Constants<'module>,
-    function: Id,
-    /// The entry point's call tree.
-    funcs: FxHashSet<Func>,
-}
-
-impl Reflector<'_> {
-    fn is_used(&self, variable: Id) -> bool {
-        let in_call_tree = |inst| self.module.func_of(inst).is_some_and(|func| self.funcs.contains(&func));
-        self.module.users(variable).any(|inst| in_call_tree(inst) && !self.module.is_non_semantic(inst))
-    }
-
-    /// Each global variable, with its storage class and pointee.
-    fn variables(&self) -> impl Iterator<Item = (Id, StorageClass, Id)> {
-        let module = self.module;
-        let variables = module.section(Section::Globals).filter(|inst| module.op(*inst) == Op::Variable);
-        variables.map(|inst| module.result(inst)).filter_map(|id| module.pointer(id).map(|(class, ty)| (id, class, ty)))
-    }
-
-    fn mode(&self, mode: ExecutionMode) -> Option<&[u32]> {
-        (self.module.section(Section::ExecutionModes))
-            .find_map(|inst| self.module.operands(inst).strip_prefix(&[self.function.0, mode as u32]))
-    }
-
-    /// It serves only to check the device's limits, so a size that cannot be worked out counts as 1.
-    fn workgroup_size(&self) -> [u32; 3] {
-        let module = self.module;
-        let built_in = module.section(Section::Annotations).find_map(|inst| match *module.operands(inst) {
-            [id, decoration, value]
-                if [decoration, value] == [Decoration::BuiltIn as u32, BuiltIn::WorkgroupSize as u32] =>
-            {
-                Some(Id(id))
-            }
-            _ => None,
-        });
-        [0, 1, 2].map(|axis| {
-            let of_mode = |mode| self.mode(mode)?.get(axis as usize).copied();
-            (built_in.and_then(|id| self.constants.value(id, &[axis])))
-                .or_else(|| of_mode(ExecutionMode::LocalSize))
-                .or_else(|| self.constants.value(Id(of_mode(ExecutionMode::LocalSizeId)?), &[]))
-                .unwrap_or(1)
+impl Entry<'_> {
+    pub fn interface(&self) -> Result<Interface, String> {
+        let push_constants = self.used_in(StorageClass::PushConstant).next();
+        Ok(Interface {
+            inputs: self.varyings(StorageClass::Input)?,
+            outputs: self.varyings(StorageClass::Output)?,
+            descriptors: self.descriptors()?,
+            push_constants: push_constants.map(|it| self.shape(it.pointee)).transpose()?,
         })
     }
 
-    fn fragment(&self, interface: &[u32]) -> Result<Stage, String> {
-        let module = self.module;
-        let (mut inputs, mut outputs) = (Vec::new(), Vec::new());
-        for (id, class, ty) in self.variables().filter(|(id, ..)| interface.contains(&id.0)) {
-            let number = |decoration| first(module.decoration(id, decoration));
-            let list = match class {
-                _ if number(Decoration::BuiltIn).is_some() || module.holds(ty).contains(Holds::BUILT_IN) => continue,
-                StorageClass::Input => &mut inputs,
-                // The second source of a blend goes nowhere without blending.
-                StorageClass::Output if number(Decoration::Index).unwrap_or(0) == 0 => &mut outputs,
-                _ => continue,
-            };
-            let shape = match shapes::shape(self.constants, ty)? {
-                Shape::Array { element, .. } if module.has_decoration(id, Decoration::PerVertexKHR) => *element,
-                shape => shape,
-            };
-            let slot =
-                Slot { location: number(Decoration::Location), component: number(Decoration::Component).unwrap_or(0) };
-            list.push(Varying { id: id.0, used: self.is_used(id), slot, shape });
-        }
-        Ok(Stage::Fragment { inputs, outputs, writes_depth: self.mode(ExecutionMode::DepthReplacing).is_some() })
+    pub fn shape(&self, ty: Id) -> Result<Shape, String> {
+        shapes::shape(self.constants, ty)
     }
 
-    fn push_constants(&self) -> Result<Option<Shape>, String> {
-        let mut used =
-            self.variables().filter(|(id, class, _)| *class == StorageClass::PushConstant && self.is_used(*id));
-        used.next().map(|(_, _, ty)| shapes::shape(self.constants, ty)).transpose()
+    fn varyings(&self, class: StorageClass) -> Result<Vec<Varying>, String> {
+        let is_own = |it: &Variable| {
+            // The second source of a blend goes nowhere without blending.
+            first(self.module.decoration(it.id, Decoration::Index)).unwrap_or(0) == 0
+                && !self.module.has_decoration(it.id, Decoration::BuiltIn)
+                && !self.module.holds(it.pointee).contains(Holds::BUILT_IN)
+        };
+        self.listed_in(class).filter(is_own).map(|variable| self.varying(variable)).collect()
+    }
+
+    fn varying(&self, Variable { id, class, pointee }: Variable) -> Result<Varying, String> {
+        use ExecutionModel::{Geometry, MeshEXT, TessellationControl, TessellationEvaluation};
+        let module = self.module;
+        let inner = if let Type::Array { element, .. } = module.ty(pointee) { element } else { pointee };
+        let has = |decoration| [id, inner].iter().any(|it| module.decorations(*it).any(|it| it.is(decoration)));
+        let is_patch = has(Decoration::Patch);
+        let is_arrayed = match (self.model, class) {
+            (TessellationControl, _) | (TessellationEvaluation, StorageClass::Input) => !is_patch,
+            (Geometry, StorageClass::Input) | (MeshEXT, StorageClass::Output) => true,
+            _ => has(Decoration::PerVertexKHR),
+        };
+        let (shape, vertices) = match self.shape(pointee)? {
+            Shape::Array { element, count, .. } if is_arrayed => (*element, Some(count)),
+            shape => (shape, None),
+        };
+        if shape.scalars() > MAX_VARYING_SCALARS {
+            return Err(format!("a stage input or output has more than {MAX_VARYING_SCALARS} components"));
+        }
+        let number = |decoration| first(module.decoration(id, decoration));
+        let slot =
+            Slot { location: number(Decoration::Location), component: number(Decoration::Component).unwrap_or(0) };
+        let is_per_primitive = has(Decoration::PerPrimitiveEXT);
+        Ok(Varying { id: id.0, used: self.uses(id), slot, shape, vertices, is_patch, is_per_primitive })
     }
 
     fn descriptors(&self) -> Result<Vec<Descriptor>, String> {
         let compared = self.compared();
         let mut descriptors = Vec::new();
-        for (id, class, ty) in self.variables() {
+        for Variable { id, class, pointee } in self.variables() {
             if matches!(class, StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::UniformConstant) {
-                match self.descriptor(id, class, ty) {
+                match self.descriptor(id, class, pointee) {
                     Ok(descriptor) => descriptors.push(Descriptor { compares: compared.contains(&id), ..descriptor }),
-                    Err(cause) if self.is_used(id) => return Err(cause),
+                    Err(cause) if self.uses(id) => return Err(cause),
                     Err(_) => {}
                 }
             }
@@ -165,12 +91,10 @@ impl Reflector<'_> {
             Some((Op::TypeStruct, _)) => {
                 let storage =
                     class == StorageClass::StorageBuffer || module.has_decoration(ty, Decoration::BufferBlock);
-                (
-                    if storage { Kind::StorageBuffer } else { Kind::UniformBuffer },
-                    Contents::Block(shapes::shape(self.constants, ty)?),
-                )
+                (if storage { Kind::StorageBuffer } else { Kind::UniformBuffer }, Contents::Block(self.shape(ty)?))
             }
-            Some((Op::TypeSampler, _)) => (Kind::Sampler, Contents::Sampler),
+            Some((Op::TypeSampler, _)) => (Kind::Sampler, Contents::Opaque),
+            Some((Op::TypeAccelerationStructureKHR, _)) => (Kind::AccelerationStructure, Contents::Opaque),
             Some((op @ (Op::TypeImage | Op::TypeSampledImage), operand)) => {
                 let (image, storage) = self.image_type(if op == Op::TypeImage { ty } else { operand })?;
                 let kind = match image.dim {
@@ -189,9 +113,10 @@ impl Reflector<'_> {
         };
         let (set, binding) = (number(Decoration::DescriptorSet)?, number(Decoration::Binding)?);
         Ok(Descriptor {
+            id: id.0,
             set,
             binding,
-            used: self.is_used(id),
+            used: self.uses(id),
             compares: false,
             is_array: ty != declared,
             count,
@@ -221,11 +146,9 @@ impl Reflector<'_> {
     /// is a depth image is only a hint, and DXC leaves it open.
     fn compared(&self) -> FxHashSet<Id> {
         let module = self.module;
-        let instructions = self.funcs.iter().flat_map(|func| module.notable(*func));
-        let mut pending: Vec<Id> = instructions
-            .filter(|inst| compares_depth(module.op(**inst)))
-            .map(|inst| module.operand(*inst, 0))
-            .collect();
+        let instructions = self.instructions().take_while(|_| module.may_have_images());
+        let mut pending: Vec<Id> =
+            instructions.filter(|inst| compares_depth(module.op(*inst))).map(|inst| module.operand(inst, 0)).collect();
         let mut seen = FxHashSet::default();
         while let Some(id) = pending.pop() {
             let opaque = |ty| module.holds(ty).contains(Holds::OPAQUE);

@@ -1,24 +1,25 @@
-//! Turns the interface of an entry point into a job, by choosing and filling a resource for each of its variables.
+//! Turns each entry point into a job, by choosing and filling a resource for each of its variables.
 
 use std::collections::BTreeMap;
 
-use spirv::Dim;
+use spirv::{Dim, ExecutionMode};
 
+use super::entry::Entry;
 use super::fill::{self, Address};
 use super::format::Format;
 use super::inputs::Inputs;
-use super::interface::{self, Contents, Descriptor, ImageType, Interface};
+use super::interface::{Group, ImageType, Interface, Varying};
 use super::job::{
-    Binding, Bytes, ColourTarget, DescriptorKind as Kind, Dimension, Draw, Image, Job, Needs, Resource, Stage,
-    TARGET_SIZE, WORKGROUPS,
+    Binding, Bytes, ColourTarget, DescriptorKind as Kind, Dimension, Draw, Image, Job, Resource, Stage, TARGET_SIZE,
+    WORKGROUPS,
 };
-use super::shape::{Number, Shape, Slot};
+use super::shape::Shape;
 use super::stage_inputs;
+use crate::ir::{ExecutionModel, Module};
 
-/// Bounds on what a module's declarations can make the runner allocate.
-const MAX_BINDING_BYTES: usize = 64 << 20;
+/// What all the jobs of one module may hold together.
+pub(crate) const MAX_BYTES: usize = 128 << 20;
 const MAX_DESCRIPTORS: u32 = 1024;
-const MAX_VARYING_SCALARS: usize = 256;
 
 const SAMPLED_SIZE: u32 = 8;
 const SAMPLED_LEVELS: u32 = 4;
@@ -26,54 +27,96 @@ const SAMPLED_LEVELS: u32 = 4;
 const STORAGE_SIZE: u32 = 64;
 const ARRAY_LAYERS: u32 = 4;
 
-pub(super) fn job(code: Bytes, needs: Needs, interface: Interface, inputs: &Inputs) -> Result<Job, String> {
-    let mut groups: BTreeMap<(u32, u32), Vec<&Descriptor>> = BTreeMap::new();
-    for descriptor in &interface.descriptors {
-        groups.entry((descriptor.set, descriptor.binding)).or_default().push(descriptor);
+/// A job for each compute and fragment entry point, in order of name. The error names the stage or resource that cannot
+/// be provided.
+pub(crate) fn prepare(module: &Module, inputs: &Inputs) -> Result<Vec<Job>, String> {
+    let (constants, code) = (inputs.constants(module), Bytes(module.to_bytes()));
+    let (mut entries, mut bytes) = (Vec::new(), 0_usize);
+    for entry in Entry::all(&constants).filter(Entry::can_run) {
+        if entry.uses_device_addresses() {
+            return Err("it uses device addresses, which the runner cannot supply".into());
+        }
+        let interface = entry.interface()?;
+        bytes = bytes.saturating_add(code.0.len()).saturating_add(size(&interface, inputs)?);
+        if bytes > MAX_BYTES {
+            return Err(format!("its resources are larger than the runner's limit of {} MiB in all", MAX_BYTES >> 20));
+        }
+        entries.push((entry, interface));
     }
-    let mut bindings = Vec::new();
-    for ((set, number), group) in &groups {
-        if let Some(first) = group.iter().find(|descriptor| descriptor.used) {
-            bindings
-                .push(binding(first, group, inputs).map_err(|cause| format!("set {set}, binding {number}: {cause}"))?);
-        }
+    if entries.is_empty() {
+        return Err(match module.entry_points().next().and_then(|entry| entry.model) {
+            Some(model) => format!("it is a {model:?} shader, and only compute and fragment shaders can be run"),
+            None => "it has no compute or fragment entry point".into(),
+        });
     }
-    let push_constants = match &interface.push_constants {
-        Some(shape) => {
-            check_size(shape, 1).map_err(|cause| format!("push constants: {cause}"))?;
-            let mut bytes = buffer(fill::uniforms, &[shape], Address::PUSH_CONSTANTS, inputs);
-            bytes.truncate(shape.size().next_multiple_of(4));
-            bytes
+    entries.sort_by(|(a, _), (b, _)| a.name.cmp(&b.name));
+    entries.iter().map(|(entry, interface)| job(code.clone(), entry, interface, inputs)).collect()
+}
+
+/// At least the bytes of its resources and the work of filling them, found without making any.
+fn size(interface: &Interface, inputs: &Inputs) -> Result<usize, String> {
+    let of_shape = |shape: &Shape| shape.size().max(shape.scalars());
+    let mut total = interface.push_constants.as_ref().map_or(0, of_shape);
+    for group in interface.groups()? {
+        let Group { set, binding, count, .. } = group;
+        if count > MAX_DESCRIPTORS {
+            return Err(format!(
+                "set {set}, binding {binding}: it has {count} elements, and the runner allows {MAX_DESCRIPTORS}"
+            ));
         }
-        None => Vec::new(),
-    };
-    let stage = match interface.stage {
-        interface::Stage::Compute { workgroup_size } => Stage::Compute { workgroup_size },
-        interface::Stage::Fragment { inputs: varyings, outputs, writes_depth } => {
-            if varyings.iter().chain(&outputs).any(|varying| varying.shape.scalars() > MAX_VARYING_SCALARS) {
-                return Err(format!("a stage input or output has more than {MAX_VARYING_SCALARS} components"));
-            }
-            let mut targets = BTreeMap::new();
-            for output in outputs.iter().filter(|output| output.used && !inputs.leaves_unwritten(output)) {
-                add_targets(&output.shape, output.slot, &mut 0, &mut targets);
-            }
-            Stage::Fragment(Draw {
-                inputs: varyings.iter().map(stage_inputs::describe).collect(),
-                colours: targets.into_values().collect(),
-                depth: writes_depth.then(|| fill::target(Format::DEPTH)),
-            })
-        }
+        let filled = match empty_resource(&group)? {
+            Resource::Buffer(_) => group.shapes.iter().map(|it| of_shape(it)).fold(fill::STORAGE_BYTES, usize::max),
+            Resource::TexelBuffer(format, _) => format.texel_size() * fill::TEXEL_BUFFER_TEXELS as usize,
+            Resource::Image(image) => (0..image.levels).map(|level| image.bytes_at(level)).sum(),
+            Resource::Sampler => 0,
+        };
+        let given = |element| inputs.words(Address { set, binding, element }).map_or(0, size_of_val);
+        total = (0..count).map(|element| given(element).max(filled)).fold(total, usize::saturating_add);
+    }
+    Ok(total)
+}
+
+fn job(code: Bytes, entry: &Entry, interface: &Interface, inputs: &Inputs) -> Result<Job, String> {
+    let push_constants = interface.push_constants.as_ref().map_or_else(Vec::new, |shape| {
+        let mut bytes = buffer(fill::uniforms, &[shape], Address::PUSH_CONSTANTS, inputs);
+        bytes.truncate(shape.size().next_multiple_of(4));
+        bytes
+    });
+    let stage = match entry.model {
+        ExecutionModel::Fragment => Stage::Fragment(draw(entry, interface, inputs)?),
+        _ => Stage::Compute { workgroup_size: entry.workgroup_size()? },
     };
     Ok(Job {
         code,
-        entry_point: interface.name,
-        needs,
+        entry_point: entry.name.clone(),
         stage,
-        bindings,
+        bindings: interface.groups()?.iter().map(|group| binding(group, inputs)).collect::<Result<_, _>>()?,
         push_constants: Bytes(push_constants),
-        spec_constants: interface.spec_constants,
-        workgroups: inputs.data.workgroups.unwrap_or(WORKGROUPS),
+        spec_constants: entry.constants.specialized(),
+        workgroups: inputs.data().workgroups.unwrap_or(WORKGROUPS),
     })
+}
+
+/// What a fragment shader is given, and what it draws on.
+pub(crate) fn draw(entry: &Entry, interface: &Interface, inputs: &Inputs) -> Result<Draw, String> {
+    if interface.inputs.iter().any(|input| input.is_per_primitive) {
+        return Err("it has a per-primitive input, which only a mesh shader can supply".into());
+    }
+    Ok(Draw {
+        inputs: interface.inputs.iter().map(stage_inputs::describe).collect(),
+        colours: colour_targets(interface.outputs.iter().filter(|it| it.used && !inputs.leaves_unwritten(it))),
+        depth: entry.has_mode(ExecutionMode::DepthReplacing).then(|| fill::target(Format::DEPTH)),
+    })
+}
+
+fn colour_targets<'a>(outputs: impl Iterator<Item = &'a Varying>) -> Vec<ColourTarget> {
+    let mut targets = BTreeMap::new();
+    for it in outputs.flat_map(|output| output.shape.placed_scalars(output.slot)) {
+        let (location, format) = (it.location, Format::for_number(it.scalar.number));
+        let new = || ColourTarget { location, write_mask: 0, image: fill::target(format) };
+        targets.entry(location).or_insert_with(new).write_mask |= 1 << it.component;
+    }
+    targets.into_values().collect()
 }
 
 /// The words that were given, and then what they leave of the fixed part; or else all that `fill` makes.
@@ -94,58 +137,37 @@ fn buffer(fill: fn(&[&Shape], Address) -> Vec<u8>, shapes: &[&Shape], address: A
     bytes
 }
 
-fn check_size(shape: &Shape, copies: u32) -> Result<(), String> {
-    if shape.size().max(shape.scalars()).saturating_mul(copies as usize) > MAX_BINDING_BYTES {
-        return Err(format!("it is larger than the runner's limit of {} MiB", MAX_BINDING_BYTES >> 20));
-    }
-    Ok(())
-}
-
-/// Several variables may share a binding: buffers that alias, or HLSL's texture and sampler.
-fn binding(first_used: &Descriptor, group: &[&Descriptor], inputs: &Inputs) -> Result<Binding, String> {
-    let used = || group.iter().filter(|descriptor| descriptor.used);
-    let samples = |kind| matches!(kind, Kind::Sampler | Kind::SampledImage | Kind::CombinedImageSampler);
-    let kind = match first_used.kind {
-        kind if used().all(|other| other.kind == kind) => kind,
-        _ if used().all(|other| samples(other.kind)) => Kind::CombinedImageSampler,
-        _ => return Err("it is used as two different kinds of resource".into()),
-    };
-    let count = used().map(|descriptor| descriptor.count).max().unwrap_or(1);
-    if !(1..=MAX_DESCRIPTORS).contains(&count) {
-        return Err(format!("it has {count} elements, and the runner allows 1 to {MAX_DESCRIPTORS}"));
-    }
-    let compares = used().any(|descriptor| descriptor.compares);
-    let image = used().find_map(|it| if let Contents::Image(image) = it.contents { Some(image) } else { None });
-    // Unused aliases count too, so that a variant that starts to use one does not change the contents.
-    let shapes: Vec<&Shape> = (group.iter().filter(|descriptor| descriptor.kind == kind))
-        .filter_map(|it| if let Contents::Block(shape) = &it.contents { Some(shape) } else { None })
-        .collect();
-    shapes.iter().try_for_each(|shape| check_size(shape, count))?;
-
-    let (set, binding) = (first_used.set, first_used.binding);
+fn binding(group: &Group, inputs: &Inputs) -> Result<Binding, String> {
+    let Group { set, binding, kind, compares, .. } = *group;
+    let empty = empty_resource(group)?;
     let element = |element| {
         let address = Address { set, binding, element };
-        let fill = match (kind, image) {
-            (_, Some(image)) => return image_resource(kind, image, compares, address),
-            (Kind::UniformBuffer, _) => fill::uniforms,
-            (Kind::StorageBuffer, _) => fill::storage,
-            _ => return Ok(Resource::Sampler),
-        };
-        Ok(Resource::Buffer(Bytes(buffer(fill, &shapes, address, inputs))))
+        match empty.clone() {
+            Resource::Buffer(_) => {
+                let fill = if kind == Kind::UniformBuffer { fill::uniforms } else { fill::storage };
+                Resource::Buffer(Bytes(buffer(fill, &group.shapes, address, inputs)))
+            }
+            Resource::TexelBuffer(format, _) => Resource::TexelBuffer(format, fill::texel_buffer(format, address)),
+            Resource::Image(image) => Resource::Image(fill::patterned(image, address)),
+            Resource::Sampler => Resource::Sampler,
+        }
     };
-    Ok(Binding { set, binding, kind, compares, elements: (0..count).map(element).collect::<Result<_, _>>()? })
+    Ok(Binding { set, binding, kind, compares, elements: (0..group.count).map(element).collect() })
 }
 
-fn format_for(number: Number) -> Format {
-    match number {
-        Number::Float => Format::RGBA8,
-        Number::Signed => Format::RGBA32_SINT,
-        Number::Unsigned => Format::RGBA32_UINT,
-    }
+/// One element of the binding, without its contents.
+fn empty_resource(group: &Group) -> Result<Resource, String> {
+    let resource = match (group.kind, group.image) {
+        (kind, Some(image)) => empty_image(kind, image, group.compares),
+        (Kind::UniformBuffer | Kind::StorageBuffer, _) => Ok(Resource::Buffer(Bytes::default())),
+        (Kind::AccelerationStructure, _) => Err("the runner cannot supply an acceleration structure".into()),
+        _ => Ok(Resource::Sampler),
+    };
+    resource.map_err(|cause| format!("set {}, binding {}: {cause}", group.set, group.binding))
 }
 
-fn image_resource(kind: Kind, ty: ImageType, compares: bool, address: Address) -> Result<Resource, String> {
-    let format = if compares { Format::DEPTH } else { Format::declared(ty.format).unwrap_or(format_for(ty.texel)) };
+fn empty_image(kind: Kind, ty: ImageType, compares: bool) -> Result<Resource, String> {
+    let format = if compares { Format::DEPTH } else { ty.chosen_format() };
     let (size, levels) = match kind {
         Kind::StorageImage | Kind::InputAttachment { .. } if ty.multisampled => {
             return Err("the runner does not support multisampled storage images or input attachments".into());
@@ -156,7 +178,7 @@ fn image_resource(kind: Kind, ty: ImageType, compares: bool, address: Address) -
         _ => (SAMPLED_SIZE, SAMPLED_LEVELS),
     };
     let (dimension, extent, faces) = match ty.dim {
-        Dim::DimBuffer => return Ok(Resource::TexelBuffer(format, fill::texel_buffer(format, address))),
+        Dim::DimBuffer => return Ok(Resource::TexelBuffer(format, Bytes::default())),
         Dim::Dim1D => (Dimension::One, [size, 1, 1], 1),
         Dim::Dim2D | Dim::DimSubpassData => (Dimension::Two, [size, size, 1], 1),
         Dim::Dim3D => (Dimension::Three, [size, size, SAMPLED_SIZE], 1),
@@ -166,21 +188,5 @@ fn image_resource(kind: Kind, ty: ImageType, compares: bool, address: Address) -
     let layers = if ty.arrayed && dimension != Dimension::Three { faces * ARRAY_LAYERS } else { faces };
     let ImageType { arrayed, multisampled, .. } = ty;
     let image = Image { format, dimension, arrayed, multisampled, extent, layers, levels, texels: Bytes::default() };
-    Ok(Resource::Image(fill::patterned(image, address)))
-}
-
-fn add_targets(shape: &Shape, slot: Slot, next: &mut u32, targets: &mut BTreeMap<u32, ColourTarget>) {
-    *next = slot.location.unwrap_or(*next);
-    let (scalar, lanes) = match shape {
-        Shape::Scalar(scalar) => (scalar, 1),
-        Shape::Vector { scalar, count, .. } => (scalar, *count),
-        Shape::Matrix { column: part, count, .. } | Shape::Array { element: part, count, .. } => {
-            return (0..*count).for_each(|_| add_targets(part, Slot { location: None, ..slot }, next, targets));
-        }
-        Shape::Struct(members) => return members.iter().for_each(|it| add_targets(&it.shape, it.slot, next, targets)),
-    };
-    let location = *next;
-    let new = || ColourTarget { location, write_mask: 0, image: fill::target(format_for(scalar.number)) };
-    targets.entry(location).or_insert_with(new).write_mask |= ((1 << lanes.min(4)) - 1) << slot.component.min(4) & 0xF;
-    *next = location.saturating_add(1);
+    Ok(Resource::Image(image))
 }

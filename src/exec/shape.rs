@@ -81,6 +81,21 @@ impl Shape {
         }
     }
 
+    /// The scalar that holds the byte at `offset`, and where it starts. A runtime array has no end here.
+    pub fn scalar_at(&self, offset: usize) -> Option<(usize, Scalar)> {
+        let within = |part: &Shape, start: usize| {
+            part.scalar_at(offset.checked_sub(start)?).map(|(inner, scalar)| (start + inner, scalar))
+        };
+        match self {
+            Self::Scalar(scalar) => (offset < scalar.size).then_some((0, *scalar)),
+            Self::Array { element, count, stride, is_runtime } => {
+                let index = offset.checked_div(*stride).filter(|index| *is_runtime || *index < *count as usize)?;
+                within(element, index * stride)
+            }
+            _ => (0..).map_while(|index| self.part(index)).find_map(|(part, start)| within(&part, start)),
+        }
+    }
+
     /// The size without the elements of a runtime array.
     pub fn fixed_size(&self) -> usize {
         match self {

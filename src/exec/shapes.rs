@@ -105,7 +105,7 @@ pub(super) fn scalar(module: &Module, ty: Id) -> Result<Scalar, String> {
         Type::Int { width: width @ (8 | 16 | 32 | 64), signed } => {
             (if signed { Number::Signed } else { Number::Unsigned }, width)
         }
-        Type::Pointer { .. } => return Err("the runner cannot fill a buffer that holds device addresses".into()),
+        Type::Pointer { .. } => (Number::Unsigned, 64),
         _ => return Err(unsupported_type(module, ty)),
     };
     Ok(Scalar { number, size: width as usize / 8 })

@@ -8,7 +8,7 @@ use super::interface::Varying;
 use super::job::{InputScalar, StageInput};
 use super::shape::Number;
 
-pub(super) fn describe(input: &Varying) -> StageInput {
+pub(crate) fn describe(input: &Varying) -> StageInput {
     let scalars = input.shape.placed_scalars(input.slot).into_iter().map(|it| {
         let corners = [0, 1, 2].map(|corner| match it.scalar.number {
             Number::Float => {
@@ -30,7 +30,15 @@ mod tests {
     fn wide_scalars_take_two_components_and_spill_into_the_next_location() {
         let vector = Shape::Vector { scalar: Scalar { number: Number::Float, size: 8 }, count: 3, stride: 0 };
         let shape = Shape::Array { element: Box::new(vector), count: 2, stride: 0, is_runtime: false };
-        let input = describe(&Varying { id: 0, used: true, slot: Slot { location: Some(4), component: 0 }, shape });
+        let input = describe(&Varying {
+            id: 0,
+            used: true,
+            slot: Slot { location: Some(4), component: 0 },
+            shape,
+            vertices: None,
+            is_patch: false,
+            is_per_primitive: false,
+        });
         let places: Vec<_> = input.scalars.iter().map(|it| (it.location, it.component)).collect();
         assert_eq!(places, [(4, 0), (4, 2), (5, 0), (6, 0), (6, 2), (7, 0)]);
         assert!(input.scalars.iter().flat_map(|it| it.corners).all(|it| (0.0..=2.0).contains(&f64::from_bits(it))));

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Result, anyhow, bail};
 
 use super::files;
 use super::formats::Input;
@@ -23,7 +23,12 @@ pub(crate) fn load(input: &Input, explicit: Option<&Path>) -> Result<Loaded> {
     let Some(path) = explicit.map(Path::to_owned).or_else(beside) else {
         return Ok(Loaded { inputs: Inputs::new(module, facts, Data::default()), path: None, warnings: Vec::new() });
     };
-    let data =
-        files::with_text(&path, |text| serde_json::from_str(text))?.with_context(|| path.display().to_string())?;
-    Ok(Loaded { inputs: Inputs::new(module, facts, data), warnings: Vec::new(), path: Some(path) })
+    let named = |text: &String| format!("{}: {text}", path.display());
+    let (data, warnings) =
+        files::with_text(&path, |text| Data::from_json(text, module))?.map_err(|cause| anyhow!(named(&cause)))?;
+    let inputs = Inputs::new(module, facts, data);
+    if let (Some(place), Some(facts)) = (inputs.contradiction(), &input.facts_path) {
+        bail!("{}: {place} has another value in {}", path.display(), facts.display());
+    }
+    Ok(Loaded { inputs, warnings: warnings.iter().map(named).collect(), path: Some(path) })
 }

@@ -1,50 +1,54 @@
-//! Keeps a worker process alive from one module to the next, and turns its death or silence into a result.
+//! Keeps a worker process alive from one module to the next, and turns its death or silence into an [`Ending`].
 
-use std::ffi::OsString;
-use std::io::{BufRead, BufReader, Read, Write};
-use std::process::{Child, ChildStdout, Command, ExitStatus, Stdio};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::borrow::Cow;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, anyhow, bail};
-use serde::{Deserialize, Serialize};
-use wait_timeout::ChildExt;
+use anyhow::{Result, bail};
 
-use super::worker::{MARK, Reply, WORKER_COMMAND};
-use crate::exec::job::{Failure, Job};
-use crate::exec::{Ending, Executor, Phase, Results};
-use crate::host::capture::Capture;
-use crate::host::{child, interrupt};
+use super::device::Device;
+use super::pipeline::Pipeline;
+use super::process::{Event, RunnerOptions, START_TIME, Worker};
+use super::protocol::{Failure, Reply, Request};
+use super::{descriptor_indices, known_answer, needs, surround};
+use crate::exec::entry::Entry;
+use crate::exec::job::Bytes;
+use crate::exec::{self, Ending, Executor, Inputs, Job, Phase, Results};
+use crate::ir::Module;
 
-/// Drivers leak, so a worker retires after this many jobs.
-const JOBS_PER_WORKER: usize = 500;
-/// The least time that a worker gets to open its device, however short the timeout for a module is.
-const START_TIME: Duration = Duration::from_secs(60);
-const MAX_LINE_BYTES: u64 = 256 << 20;
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct RunnerOptions {
-    pub device: usize,
-    /// Put before the worker's command line.
-    pub launcher: Vec<String>,
-    pub timeout: Duration,
-}
+/// Drivers leak, so a worker retires after this many requests.
+const REQUESTS_PER_WORKER: usize = 500;
+const EXECUTES_NOTHING: &str = "the driver fails the known-answer test, so it only compiles shaders";
 
 pub(crate) struct Runner {
     options: RunnerOptions,
     worker: Option<Worker>,
-    device: Option<String>,
+    /// With whether it passed the known-answer test.
+    device: Option<(Device, bool)>,
 }
 
 impl Executor for Runner {
     fn execute(&mut self, jobs: &[Job]) -> Result<Ending> {
-        self.worker.take_if(|worker| worker.served >= JOBS_PER_WORKER);
-        let shared = self.worker.as_ref().is_some_and(|worker| worker.served > 0);
-        match self.attempt(jobs)? {
-            // An earlier module may have done the damage.
-            Ending::Crashed { .. } | Ending::Failed { .. } | Ending::DeviceLost { .. } if shared => self.attempt(jobs),
-            ending => Ok(ending),
+        let mut results = Results::default();
+        for (index, job) in jobs.iter().enumerate() {
+            let (pipeline, &(ref device, executes)) = (Pipeline::for_job(job), self.open()?);
+            if let Err(what) = needs::of_job(job, &pipeline).and_then(|needs| device.check(&needs)) {
+                return Ok(Ending::Unsupported(what));
+            }
+            let request =
+                if executes { Request::Run(Cow::Borrowed(job)) } else { Request::Compile(Cow::Owned(pipeline)) };
+            match self.ask(&request)? {
+                Ok(contents) => results.add(index, job, contents),
+                Err(
+                    ending @ (Ending::Crashed { phase: Phase::Executing, .. }
+                    | Ending::Failed { phase: Phase::Executing, .. }
+                    | Ending::DeviceLost { .. }),
+                ) => {
+                    return Ok(descriptor_indices::doubt(job).map_or(ending, Ending::Unsupported));
+                }
+                Err(ending) => return Ok(ending),
+            }
         }
+        Ok(if self.executes()? { Ending::Finished(results) } else { Ending::Compiled(EXECUTES_NOTHING.into()) })
     }
 }
 
@@ -54,9 +58,14 @@ impl Runner {
         Self { options, worker: None, device: None }
     }
 
-    /// The device's name and versions. The error says what to install if there is no driver.
-    pub fn device(&mut self) -> Result<String> {
-        self.device.clone().map_or_else(|| Ok(self.worker()?.device.clone()), Ok)
+    /// The error says what to install if there is no driver.
+    pub fn device(&mut self) -> Result<&Device> {
+        Ok(&self.open()?.0)
+    }
+
+    /// Whether the driver passes the known-answer test. One that does not is only ever asked to compile.
+    pub fn executes(&mut self) -> Result<bool> {
+        Ok(self.open()?.1)
     }
 
     pub fn set_timeout(&mut self, timeout: Duration) {
@@ -68,155 +77,114 @@ impl Runner {
         self.worker = None;
     }
 
-    fn worker(&mut self) -> Result<&mut Worker> {
-        let worker = self.worker.take().map_or_else(|| Worker::start(&self.options), Ok)?;
-        self.device.get_or_insert_with(|| worker.device.clone());
-        Ok(self.worker.insert(worker))
+    /// Executes the entry points that can be executed, and compiles the others.
+    pub fn test(&mut self, module: &Module, inputs: &Inputs) -> Result<Ending> {
+        match exec::prepare(module, inputs)
+            .map_or_else(|why| Ok(Ending::Unsupported(why)), |jobs| self.execute(&jobs))?
+        {
+            Ending::Unsupported(why) => self.compile(module, inputs, why),
+            ran @ (Ending::Finished(_) | Ending::Compiled(_)) => {
+                Ok(match self.compile_entry_points(module, inputs, |entry| !entry.can_run())? {
+                    Ok(()) | Err(Ending::Unsupported(_)) => ran,
+                    Err(failure) => failure,
+                })
+            }
+            failure => Ok(failure),
+        }
     }
 
-    fn attempt(&mut self, jobs: &[Job]) -> Result<Ending> {
-        let timeout = self.options.timeout;
-        let worker = self.worker()?;
-        worker.output.take();
-        let mut results = Results::default();
-        for (index, job) in jobs.iter().enumerate() {
-            worker.served += 1;
-            // If the worker is gone, waiting for its reply finds that out.
-            let _ = worker.jobs.send(serde_json::to_string(job)? + "\n");
-            let (mut phase, sent) = (Phase::Compiling, Instant::now());
-            let mut event = worker.wait(timeout)?;
-            let submitted = Instant::now();
-            if matches!(event, Event::Reply(Reply::Submitting)) {
-                (phase, event) = (Phase::Executing, worker.wait(timeout.saturating_sub(sent.elapsed()))?);
-            }
-            let ending = match event {
-                Event::Reply(Reply::Ran(Ok(contents))) => {
-                    results.add(index, job, contents);
-                    continue;
-                }
-                Event::Reply(Reply::Ran(Err(Failure::Unsupported(what)))) => return Ok(Ending::Unsupported(what)),
-                Event::Reply(Reply::Ran(Err(Failure::Driver(error))))
-                    if phase == Phase::Executing && error.contains("DEVICE_LOST") =>
-                {
-                    Ending::DeviceLost { after: submitted.elapsed(), output: worker.last_words() }
-                }
-                Event::Reply(Reply::Ran(Err(Failure::Driver(error)))) => {
-                    Ending::Failed { phase, error, output: worker.last_words() }
-                }
-                Event::Reply(Reply::Opened(_) | Reply::Submitting) => bail!("the Vulkan runner started twice"),
-                Event::Died(status) => Ending::Crashed { phase, status, output: worker.last_words() },
-                Event::TimedOut => Ending::TimedOut(phase),
+    /// Makes a pipeline around each entry point, whatever its stage, and executes nothing. `why` goes into
+    /// [`Ending::Compiled`].
+    pub fn compile(&mut self, module: &Module, inputs: &Inputs, why: String) -> Result<Ending> {
+        Ok(self.compile_entry_points(module, inputs, |_| true)?.err().unwrap_or(Ending::Compiled(why)))
+    }
+
+    /// It is unsupported only if every one of them is.
+    fn compile_entry_points(
+        &mut self,
+        module: &Module,
+        inputs: &Inputs,
+        is_wanted: fn(&Entry) -> bool,
+    ) -> Result<Result<(), Ending>> {
+        let constants = inputs.constants(module);
+        let mut outcome = Err(Ending::Unsupported("it has no entry point".into()));
+        for entry in Entry::all(&constants).filter(is_wanted) {
+            let device = self.device()?;
+            let checked = surround::pipeline(&entry)
+                .and_then(|pipeline| device.check(&needs::of_pipeline(&pipeline)?).map(|()| pipeline));
+            let answer = match checked {
+                Ok(pipeline) => self.ask(&Request::Compile(Cow::Owned(pipeline)))?,
+                Err(what) => Err(Ending::Unsupported(what)),
             };
-            self.restart();
-            return Ok(ending);
+            match answer {
+                Ok(_) => outcome = Ok(()),
+                Err(refusal @ Ending::Unsupported(_)) => outcome = outcome.map_err(|_| refusal),
+                Err(failure) => return Ok(Err(failure)),
+            }
         }
-        Ok(Ending::Finished(results))
+        Ok(outcome)
     }
-}
 
-struct Worker {
-    process: Child,
-    /// Written by a thread, because a worker that has stopped reading must not block us.
-    jobs: Sender<String>,
-    replies: Receiver<Reply>,
-    output: Capture,
-    device: String,
-    served: usize,
-    ended: bool,
-}
-
-enum Event {
-    Reply(Reply),
-    Died(ExitStatus),
-    TimedOut,
-}
-
-impl Worker {
-    fn start(options: &RunnerOptions) -> Result<Self> {
-        let mut words: Vec<OsString> = options.launcher.iter().map(OsString::from).collect();
-        words.push(std::env::current_exe().context("cannot find this program, to start its Vulkan runner")?.into());
-        let mut command = Command::new(&words[0]);
-        command.args(&words[1..]).args([WORKER_COMMAND, &options.device.to_string()]);
-        // Variants never come twice, so a cache would only fill the disk, or hide a crash from its second run.
-        command.env("MESA_SHADER_CACHE_DISABLE", "true").env("__GL_SHADER_DISK_CACHE", "0");
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut process = child::spawn(&mut command).with_context(|| format!("cannot start {}", words[0].display()))?;
-        let (Some(mut stdin), Some(stdout), Some(stderr)) =
-            (process.stdin.take(), process.stdout.take(), process.stderr.take())
-        else {
-            unreachable!("all three streams are piped");
+    fn open(&mut self) -> Result<&(Device, bool)> {
+        let opened = match self.device.take() {
+            Some(opened) => opened,
+            None => match self.test_known_answer()? {
+                (device, Some(is_right)) => (device, is_right),
+                // One death may be an accident.
+                (_, None) => self.test_known_answer().map(|(device, answer)| (device, answer == Some(true)))?,
+            },
         };
+        Ok(self.device.insert(opened))
+    }
 
-        let output = Capture::default();
-        output.drain(stderr);
-        let (jobs, unsent) = mpsc::channel::<String>();
-        std::thread::spawn(move || unsent.iter().try_for_each(|line| stdin.write_all(line.as_bytes())));
-        let replies = read_replies(stdout, output.clone());
-        let mut worker = Self { process, jobs, replies, output, device: String::new(), served: 0, ended: false };
-        worker.device = match worker.wait(options.timeout.max(START_TIME))? {
-            Event::Reply(Reply::Opened(opened)) => opened.map_err(|message| anyhow!(message))?,
-            Event::Died(status) => {
-                bail!(
-                    "the Vulkan runner ended before it had opened a device ({status})\n{}",
-                    worker.last_words().trim_end()
-                )
-            }
-            _ => bail!("the Vulkan runner did not open a device in time"),
+    /// `None` if the driver gave no answer at all.
+    fn test_known_answer(&mut self) -> Result<(Device, Option<bool>)> {
+        let (mut worker, device) = Worker::start(&self.options, true)?;
+        let Event::Reply(Reply::Done(Ok(contents))) = worker.wait(self.options.timeout.max(START_TIME))? else {
+            return Ok((device, None));
         };
-        Ok(worker)
+        self.worker = Some(worker);
+        Ok((device, Some(known_answer::is_right(&contents))))
     }
 
-    fn wait(&mut self, timeout: Duration) -> Result<Event> {
-        let started = Instant::now();
-        loop {
-            interrupt::check()?;
-            let status = match self.replies.recv_timeout(child::POLL.min(timeout)) {
-                Ok(reply) => return Ok(Event::Reply(reply)),
-                Err(RecvTimeoutError::Disconnected) => self.process.wait_timeout(child::POLL)?,
-                // Something that the worker started may be holding its output open.
-                Err(RecvTimeoutError::Timeout) => self.process.try_wait()?,
-            };
-            if let Some(status) = status {
-                return Ok(self.replies.recv_timeout(child::POLL).map_or(Event::Died(status), Event::Reply));
-            } else if started.elapsed() >= timeout {
-                return Ok(Event::TimedOut);
+    fn ask(&mut self, request: &Request) -> Result<Result<Vec<Bytes>, Ending>> {
+        self.worker.take_if(|worker| worker.served >= REQUESTS_PER_WORKER);
+        let is_shared = self.worker.as_ref().is_some_and(|worker| worker.served > 0);
+        match self.attempt(request)? {
+            // An earlier module may have done the damage.
+            Err(Ending::Crashed { .. } | Ending::Failed { .. } | Ending::DeviceLost { .. }) if is_shared => {
+                self.attempt(request)
             }
+            answer => Ok(answer),
         }
     }
 
-    fn end(&mut self) {
-        if !std::mem::replace(&mut self.ended, true) {
-            let _ = child::kill_group(&mut self.process);
-            let _ = self.process.wait();
+    /// A worker in which the driver failed is not used again.
+    fn attempt(&mut self, request: &Request) -> Result<Result<Vec<Bytes>, Ending>> {
+        let mut worker = self.worker.take().map_or_else(|| Worker::start(&self.options, false).map(|it| it.0), Ok)?;
+        worker.send(request)?;
+        let (mut phase, sent) = (Phase::Compiling, Instant::now());
+        let mut event = worker.wait(self.options.timeout)?;
+        let submitted = Instant::now();
+        if matches!(event, Event::Reply(Reply::Submitting)) {
+            (phase, event) = (Phase::Executing, worker.wait(self.options.timeout.saturating_sub(sent.elapsed()))?);
         }
-    }
-
-    /// Ends the worker, and returns what it printed during the current module.
-    fn last_words(&mut self) -> String {
-        self.end();
-        self.output.finish()
-    }
-}
-
-impl Drop for Worker {
-    fn drop(&mut self) {
-        self.end();
-    }
-}
-
-/// Sorts the worker's standard output into replies and other people's text.
-fn read_replies(stdout: ChildStdout, other: Capture) -> Receiver<Reply> {
-    let (sender, replies) = mpsc::channel();
-    std::thread::spawn(move || {
-        let (mut stdout, mut line) = (BufReader::new(stdout), Vec::new());
-        while stdout.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut line).is_ok_and(|read| read > 0) {
-            match line.strip_prefix(MARK.as_bytes()).and_then(|json| serde_json::from_slice(json).ok()) {
-                Some(reply) => drop(sender.send(reply)),
-                None if line == b"\n" => {}
-                None => other.push(&line),
+        let answer = match event {
+            Event::Reply(Reply::Done(Ok(contents))) => Ok(contents),
+            Event::Reply(Reply::Done(Err(Failure::Unsupported(what)))) => Err(Ending::Unsupported(what)),
+            Event::Reply(Reply::Done(Err(Failure::Driver { error, is_device_lost }))) => {
+                let (after, output) = (submitted.elapsed(), worker.last_words());
+                return Ok(Err(if is_device_lost && phase == Phase::Executing {
+                    Ending::DeviceLost { after, output }
+                } else {
+                    Ending::Failed { phase, error, output }
+                }));
             }
-            line.clear();
-        }
-    });
-    replies
+            Event::Reply(Reply::Opened(_) | Reply::Submitting) => bail!("the Vulkan runner answered out of turn"),
+            Event::Died(status) => return Ok(Err(Ending::Crashed { phase, status, output: worker.last_words() })),
+            Event::TimedOut => return Ok(Err(Ending::TimedOut(phase))),
+        };
+        self.worker = Some(worker);
+        Ok(answer)
+    }
 }

@@ -1,4 +1,4 @@
-//! `run`: executes shaders on Vulkan and prints a hash of what each wrote.
+//! `run`: executes shaders on Vulkan or on the reference interpreter, and prints a hash of what each wrote.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -9,23 +9,39 @@ use crate::Module;
 use crate::cli::console::{Console, counted};
 use crate::cli::flags::device::DeviceArgs;
 use crate::cli::flags::values::seconds;
-use crate::exec::{self, Ending, Executor, Inputs, Job, Results};
+use crate::exec::{self, Ending, Executor, Inputs, Results};
 use crate::host::{files, interrupt};
+use crate::reference::{DEFAULT_FUEL, Reference};
 use crate::vulkan::Runner;
 
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  spirv-fuzz run shader.spv variant.spv")]
+#[command(after_help = "Examples:
+  spirv-fuzz run shader.spv variant.spv
+  spirv-fuzz run shader.spv --reference")]
 pub(in crate::cli) struct Run {
     /// Compute or fragment shaders. All get the same inputs, so a variant must give its input's hash
     #[arg(required = true, value_name = "MODULE.spv")]
     modules: Vec<PathBuf>,
+    /// Use the reference interpreter, not a driver. It prints the hash that every driver must give, or `undefined`,
+    /// `inexact` or `timeout`
+    #[arg(long, conflicts_with_all = ["device", "launcher", "compile_only"])]
+    reference: bool,
+    /// How much work the reference may do for a module. A simple instruction costs 1
+    #[arg(long, value_name = "N", requires = "reference", default_value_t = DEFAULT_FUEL)]
+    fuel: u64,
+    /// Have the driver compile each module, of any stage, and execute nothing. It prints `compiled`
+    #[arg(long, conflicts_with = "png")]
+    compile_only: bool,
     /// The values of uniforms [default: the first module's .facts file]
     #[arg(long, value_name = "FILE")]
     facts: Option<PathBuf>,
+    /// Buffers, push constants, specialization constants and workgroups [default: the first module's .inputs file]
+    #[arg(long, value_name = "FILE")]
+    inputs: Option<PathBuf>,
     /// Save the first module's picture
     #[arg(long, value_name = "FILE")]
     png: Option<PathBuf>,
-    /// How long a module may take to compile and run
+    /// How long a driver may take to compile and run a module
     #[arg(long, value_name = "SECONDS", default_value = "30", value_parser = seconds)]
     timeout: Duration,
     #[command(flatten)]
@@ -35,13 +51,14 @@ pub(in crate::cli) struct Run {
 impl Run {
     pub(in crate::cli) fn run(self, console: Console) -> Result<()> {
         let inputs = self.inputs(console)?;
-        interrupt::watch()?;
-        let mut runner = Runner::new(self.device.options(self.timeout));
+        // The interpreter starts no process, so a signal may simply end it.
+        let mut runner = (!self.reference).then(|| Runner::new(self.device.options(self.timeout)));
+        runner.iter().try_for_each(|_| interrupt::watch())?;
         let progress = console.progress(Some(self.modules.len() as u64));
-        let mut errors = Vec::new();
+        let mut errors = 0;
         for (index, path) in self.modules.iter().enumerate() {
-            let ending = match jobs(path, &inputs) {
-                Ok(jobs) => Ok(runner.execute(&jobs)?),
+            let ending = match files::read(path).and_then(|bytes| parse(path, &bytes)) {
+                Ok(module) => Ok(self.ending(&module, &inputs, runner.as_mut())?),
                 Err(error) => Err(error),
             };
             let png = self.png.as_deref().filter(|_| index == 0);
@@ -50,7 +67,7 @@ impl Run {
                 Err(error) if self.modules.len() == 1 => Err(error),
                 Err(error) => {
                     console.error(&error);
-                    errors.push(path);
+                    errors += 1;
                     Ok(())
                 }
             })?;
@@ -58,47 +75,71 @@ impl Run {
         }
         drop(progress);
         let all = counted(self.modules.len(), "module");
-        ensure!(errors.is_empty(), "{} of {all} gave no result", errors.len());
-        console.summary(format!("ran {all} on {}", runner.device()?));
+        ensure!(errors == 0, "{errors} of {all} gave no result");
+        let executor =
+            runner.as_mut().map_or(Ok("the reference interpreter"), |it| it.device().map(|it| &*it.description))?;
+        console.summary(format!("{} {all} on {executor}", if self.compile_only { "compiled" } else { "ran" }));
         Ok(())
     }
 
     fn inputs(&self, console: Console) -> Result<Inputs> {
         let first = console.load(&self.modules[0], self.facts.as_deref())?;
+        let loaded = console.load_inputs(&first, self.inputs.as_deref())?;
         if let Some(png) = &self.png {
-            let mut inputs = first.paths().chain(self.modules.iter().map(PathBuf::as_path));
+            let mut inputs = first.paths().chain(self.modules.iter().chain(&loaded.path).map(PathBuf::as_path));
             let is_input = inputs.any(|input| same_file::is_same_file(input, png).unwrap_or(false));
             ensure!(!is_input, "{} is an input and would be overwritten; change --png", png.display());
         }
-        Ok(Inputs::new(first.module.0.module(), &first.facts.0, exec::Data::default()))
+        Ok(loaded.inputs)
+    }
+
+    /// An error is no fault of the module, and ends the command.
+    fn ending(&self, module: &Module, inputs: &Inputs, runner: Option<&mut Runner>) -> Result<Ending> {
+        let module = module.0.module();
+        let with_jobs = |executor: &mut dyn Executor| match exec::prepare(module, inputs) {
+            Ok(jobs) => executor.execute(&jobs),
+            Err(cause) => Ok(Ending::Unsupported(cause)),
+        };
+        match runner {
+            None => with_jobs(&mut Reference::with_fuel(self.fuel)),
+            Some(runner) if self.compile_only => runner.compile(module, inputs, String::new()),
+            Some(runner) => match with_jobs(runner)? {
+                Ending::Compiled(why) => {
+                    Err(anyhow!("cannot run shaders on {}: {why}; use --compile-only", runner.device()?.description))
+                }
+                ending => Ok(ending),
+            },
+        }
     }
 }
 
-fn jobs(path: &Path, inputs: &Inputs) -> Result<Vec<Job>> {
-    let module = Module::from_bytes(&files::read(path)?).with_context(|| path.display().to_string())?;
-    exec::prepare(module.0.module(), inputs).map_err(|cause| cannot_run(path, &cause))
+fn parse(path: &Path, bytes: &[u8]) -> Result<Module> {
+    Module::from_bytes(bytes).with_context(|| path.display().to_string())
 }
 
-fn cannot_run(path: &Path, cause: &str) -> anyhow::Error {
-    anyhow!("cannot run {}: {cause}", path.display())
-}
-
-/// What follows the path on a module's line.
+/// What follows the path on a module's line. The reason for a word goes to standard error.
 fn verdict(path: &Path, ending: Ending, png: Option<&Path>, console: Console) -> Result<String> {
-    let (cause, output) = match ending {
+    let (word, reason) = match ending {
         Ending::Finished(results) => {
             png.map_or(Ok(()), |png| save_picture(path, &results, png))?;
-            return Ok(results.hash().to_string());
+            let Some(doubt) = results.doubt() else { return Ok(results.hash().to_string()) };
+            ("inexact", doubt)
         }
-        Ending::Unsupported(cause) | Ending::Compiled(cause) => return Err(cannot_run(path, &cause)),
-        Ending::Undefined(_) => return Ok("undefined".into()),
-        Ending::DeviceLost { output, .. } => ("the device was lost".into(), output),
-        Ending::TimedOut(_) => return Ok("timeout".into()),
-        Ending::Failed { error, output, .. } => (error, output),
-        Ending::Crashed { status, output, .. } => (format!("the driver's process ended with {status}"), output),
+        Ending::Compiled(_) => return Ok("compiled".into()),
+        Ending::Unsupported(cause) => return Err(anyhow!("cannot run {}: {cause}", path.display())),
+        Ending::Undefined(undefined) => ("undefined", undefined.reason),
+        Ending::TimedOut(phase) => ("timeout", format!("it was still {phase}")),
+        Ending::Failed { phase, error, output } => ("crash", format!("while {phase}, {error}\n{output}")),
+        Ending::DeviceLost { after, output } => {
+            let seconds = after.as_secs_f64();
+            ("crash", format!("the device was lost after {seconds:.1} s of executing, perhaps to a watchdog\n{output}"))
+        }
+        Ending::Crashed { phase, status, output } => {
+            ("crash", format!("while {phase}, the driver's process ended with {status}\n{output}"))
+        }
     };
-    console.summary(format!("{}: {cause}\n{output}", path.display()).trim_end());
-    Ok("crash".into())
+    console.summary(format!("{}: {reason}", path.display()).trim_end());
+    Ok(word.into())
 }
 
 fn save_picture(module: &Path, results: &Results, png: &Path) -> Result<()> {

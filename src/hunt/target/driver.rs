@@ -32,14 +32,14 @@ impl Driver {
         let launcher = words::anchor(&std::env::current_dir().unwrap_or_default(), launcher);
         let options = RunnerOptions { device, launcher: launcher.clone(), timeout: options.timeout };
         let mut runner = Runner::new(options.clone());
-        let description = runner.device()?;
+        let description = runner.device()?.description.clone();
         let (name, slug) = driver_identity(&description);
         let spec = Spec::Driver { device, launcher };
         Ok(Self {
             identity: Identity { spec, name, slug, version: Version::of_driver(&description) },
             runner: options,
             takes: Takes::default(),
-            executes: true,
+            executes: runner.executes()?,
         })
     }
 

@@ -1,78 +1,79 @@
-//! Creates a job's resources and the descriptor sets that hold them.
+//! The layout of a pipeline, and a job's resources in descriptor sets of that layout.
 
 use ash::vk;
 
-use super::failed;
-use super::formats;
-use super::scope::Scope;
-use crate::exec::job::{Binding, DescriptorKind as Kind, Failure, Job, Resource};
+use super::scope::{Scope, failed};
+use crate::exec::job::{Binding, DescriptorKind as Kind, Job, Resource, Stage};
+use crate::vulkan::pipeline::{LayoutBinding, Pipeline};
+use crate::vulkan::protocol::Failure;
 
-pub(super) struct Descriptors {
-    pub layout: vk::PipelineLayout,
-    sets: Vec<vk::DescriptorSet>,
-    pub input_attachments: Vec<InputAttachment>,
-}
-
-pub(super) struct InputAttachment {
-    pub index: u32,
-    pub format: vk::Format,
-    pub view: vk::ImageView,
+pub(super) struct Layout {
+    pub pipeline: vk::PipelineLayout,
+    sets: Vec<vk::DescriptorSetLayout>,
+    stage: vk::ShaderStageFlags,
 }
 
 impl Scope<'_> {
-    pub fn descriptors(&mut self, job: &Job, stage: vk::ShaderStageFlags) -> Result<Descriptors, Failure> {
-        let set_count = job.bindings.last().map_or(0, |binding| binding.set + 1);
-        let set_layouts: Vec<_> =
-            (0..set_count).map(|set| self.set_layout(job, set, stage)).collect::<Result<_, _>>()?;
-        let range = [vk::PushConstantRange::default().stage_flags(stage).size(job.push_constants.0.len() as u32)];
-        let ranges = if job.push_constants.0.is_empty() { &[][..] } else { &range };
-        let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&set_layouts).push_constant_ranges(ranges);
-        // SAFETY: the module's invariants; the job is within the device's limits.
-        let layout = unsafe { self.vk.create_pipeline_layout(&info, None) };
-        let layout = self.own("vkCreatePipelineLayout", layout, ash::Device::destroy_pipeline_layout)?;
-
-        let mut descriptors =
-            Descriptors { layout, sets: self.allocate_sets(job, &set_layouts)?, input_attachments: Vec::new() };
-        for binding in &job.bindings {
-            self.write_binding(binding, &mut descriptors)?;
-        }
-        Ok(descriptors)
+    pub fn layout(&mut self, pipeline: &Pipeline) -> Result<Layout, Failure> {
+        let stage = vk::ShaderStageFlags::from_raw(pipeline.subject.stage.bit());
+        let set_count = pipeline.bindings.last().map_or(0, |binding| binding.set + 1);
+        let sets: Vec<_> = (0..set_count).map(|set| self.set_layout(pipeline, set, stage)).collect::<Result<_, _>>()?;
+        let range = [vk::PushConstantRange::default().stage_flags(stage).size(pipeline.push_constant_bytes)];
+        let ranges = if pipeline.push_constant_bytes == 0 { &[][..] } else { &range };
+        let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&sets).push_constant_ranges(ranges);
+        // SAFETY: the module's invariants; the pipeline is within the device's limits.
+        let made = unsafe { self.vk.create_pipeline_layout(&info, None) };
+        Ok(Layout {
+            pipeline: self.own("vkCreatePipelineLayout", made, ash::Device::destroy_pipeline_layout)?,
+            sets,
+            stage,
+        })
     }
 
-    pub fn bind(
-        &self,
-        job: &Job,
-        descriptors: &Descriptors,
-        stage: vk::ShaderStageFlags,
-        point: vk::PipelineBindPoint,
-    ) {
+    /// Creates and binds the job's descriptors, and returns its input attachments in order.
+    pub fn bind(&mut self, job: &Job, layout: &Layout) -> Result<Vec<vk::ImageView>, Failure> {
+        let (sets, mut input_attachments) = (self.allocate_sets(job, &layout.sets)?, Vec::new());
+        for binding in &job.bindings {
+            self.write_binding(binding, sets[binding.set as usize], &mut input_attachments)?;
+        }
+        let point = match job.stage {
+            Stage::Compute { .. } => vk::PipelineBindPoint::COMPUTE,
+            Stage::Fragment(_) => vk::PipelineBindPoint::GRAPHICS,
+        };
         // SAFETY: the command buffer is recording, and the layout was made from this job.
         unsafe {
-            if !descriptors.sets.is_empty() {
-                self.vk.cmd_bind_descriptor_sets(self.commands, point, descriptors.layout, 0, &descriptors.sets, &[]);
+            if !sets.is_empty() {
+                self.vk.cmd_bind_descriptor_sets(self.commands, point, layout.pipeline, 0, &sets, &[]);
             }
             if !job.push_constants.0.is_empty() {
-                self.vk.cmd_push_constants(self.commands, descriptors.layout, stage, 0, &job.push_constants.0);
+                self.vk.cmd_push_constants(self.commands, layout.pipeline, layout.stage, 0, &job.push_constants.0);
             }
         }
+        Ok(input_attachments)
     }
 
     fn set_layout(
         &mut self,
-        job: &Job,
+        pipeline: &Pipeline,
         set: u32,
         stage: vk::ShaderStageFlags,
     ) -> Result<vk::DescriptorSetLayout, Failure> {
-        let describe = |binding: &Binding| {
+        let describe = |binding: &LayoutBinding| {
             vk::DescriptorSetLayoutBinding::default()
                 .binding(binding.binding)
                 .descriptor_type(descriptor_type(binding.kind))
-                .descriptor_count(binding.elements.len() as u32)
+                .descriptor_count(binding.count)
                 .stage_flags(stage)
         };
-        let bindings: Vec<_> = job.bindings.iter().filter(|binding| binding.set == set).map(describe).collect();
+        let bindings: Vec<_> = pipeline.bindings.iter().filter(|binding| binding.set == set).map(describe).collect();
         let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
-        // SAFETY: the module's invariants; a job has each binding once.
+        let mut support = vk::DescriptorSetLayoutSupport::default();
+        // SAFETY: the module's invariants; a pipeline has each binding once.
+        unsafe { self.vk.get_descriptor_set_layout_support(&info, &mut support) };
+        if support.supported == vk::FALSE {
+            return Err(Failure::Unsupported(format!("the device cannot hold the descriptors of set {set}")));
+        }
+        // SAFETY: as above.
         let layout = unsafe { self.vk.create_descriptor_set_layout(&info, None) };
         self.own("vkCreateDescriptorSetLayout", layout, ash::Device::destroy_descriptor_set_layout)
     }
@@ -100,7 +101,12 @@ impl Scope<'_> {
         }
     }
 
-    fn write_binding(&mut self, binding: &Binding, descriptors: &mut Descriptors) -> Result<(), Failure> {
+    fn write_binding(
+        &mut self,
+        binding: &Binding,
+        set: vk::DescriptorSet,
+        input_attachments: &mut Vec<vk::ImageView>,
+    ) -> Result<(), Failure> {
         let writable = binding.kind.is_writable();
         let sampler = match binding.kind {
             Kind::Sampler | Kind::CombinedImageSampler => self.sampler(binding.compares)?,
@@ -108,7 +114,7 @@ impl Scope<'_> {
         };
         let sampled = vk::DescriptorImageInfo::default().sampler(sampler).image_layout(vk::ImageLayout::GENERAL);
         let (mut buffers, mut texel_buffers, mut images) = (Vec::new(), Vec::new(), Vec::new());
-        for (element, resource) in (0..).zip(&binding.elements) {
+        for resource in &binding.elements {
             match resource {
                 Resource::Buffer(bytes) => {
                     use vk::BufferUsageFlags as Usage;
@@ -128,16 +134,13 @@ impl Scope<'_> {
                     };
                     let view = self.image(image, usage, writable)?;
                     images.push(sampled.image_view(view));
-                    if let Kind::InputAttachment { first_index } = binding.kind {
-                        let (index, format) = (first_index + element, formats::vulkan(image.format));
-                        descriptors.input_attachments.push(InputAttachment { index, format, view });
-                    }
+                    input_attachments.extend(matches!(binding.kind, Kind::InputAttachment { .. }).then_some(view));
                 }
             }
         }
         // Vulkan reads only the array that suits the type.
         let write = vk::WriteDescriptorSet::default()
-            .dst_set(descriptors.sets[binding.set as usize])
+            .dst_set(set)
             .dst_binding(binding.binding)
             .descriptor_type(descriptor_type(binding.kind))
             .buffer_info(&buffers)

@@ -4,13 +4,14 @@ use std::ffi::CStr;
 
 use ash::vk;
 
-use super::features::Features;
+use super::{features, limits};
+use crate::vulkan::device::Device;
 
 const NO_DRIVER: &str = "Install one: lavapipe needs no GPU and no display server, only its package \
                          (`apt install mesa-vulkan-drivers libvulkan1`, or `dnf install mesa-vulkan-drivers`)";
 
 /// Lives until the worker process ends, so it is never destroyed.
-pub(in crate::vulkan) struct Device {
+pub(in crate::vulkan) struct Driver {
     /// Keeps the loader's library mapped.
     _entry: ash::Entry,
     pub(super) instance: ash::Instance,
@@ -18,16 +19,12 @@ pub(in crate::vulkan) struct Device {
     pub(super) vk: ash::Device,
     pub(super) queue: vk::Queue,
     pub(super) queue_family: u32,
-    pub(super) properties: vk::PhysicalDeviceProperties,
     pub(super) memory: vk::PhysicalDeviceMemoryProperties,
-    pub(super) features: Features,
-    /// The device, its driver and their versions, for reports.
-    pub description: String,
 }
 
-impl Device {
+impl Driver {
     /// Opens the device with this index in the loader's order. The error is a message for the user.
-    pub fn open(index: usize) -> Result<Self, String> {
+    pub fn open(index: usize) -> Result<(Self, Device), String> {
         // SAFETY: loading the system's Vulkan loader runs its initialisers, which is what the user asked for.
         let entry = unsafe { ash::Entry::load() }
             .map_err(|error| format!("no Vulkan driver: cannot load the Vulkan library ({error}). {NO_DRIVER}"))?;
@@ -42,11 +39,12 @@ impl Device {
             let list: String = all
                 .iter()
                 .enumerate()
-                .map(|(index, it)| format!("\n  {index}: {}", describe(&instance, *it)))
+                .map(|(index, it)| format!("\n  {index}: {}", describe(&instance, *it).description))
                 .collect();
             return Err(format!("there is no Vulkan device {index}. The devices are:{list}"));
         };
-        let description = describe(&instance, physical);
+        let mut device = describe(&instance, physical);
+        let description = &device.description;
 
         // SAFETY: `physical` came from `instance`.
         let (properties, memory, families) = unsafe {
@@ -64,22 +62,14 @@ impl Device {
             return Err(format!("{description} has no queue for both graphics and compute"));
         };
         let queue_family = queue_family as u32;
-        let (vk, features) = Features::create_device(&instance, physical, properties.api_version, queue_family)
+        let minor = vk::api_version_minor(properties.api_version).min(3);
+        let (vk, offers) = features::create_device(&instance, physical, minor, queue_family)
             .map_err(|error| format!("cannot open {description}: VK_{error:?}"))?;
         // SAFETY: the device was created with one queue of this family.
         let queue = unsafe { vk.get_device_queue(queue_family, 0) };
-        Ok(Self {
-            _entry: entry,
-            instance,
-            physical,
-            vk,
-            queue,
-            queue_family,
-            properties,
-            memory,
-            features,
-            description,
-        })
+        device.offers = offers;
+        limits::add(&mut device, &instance, physical);
+        Ok((Self { _entry: entry, instance, physical, vk, queue, queue_family, memory }, device))
     }
 }
 
@@ -98,7 +88,7 @@ fn create_instance(entry: &ash::Entry) -> Result<ash::Instance, vk::Result> {
     unsafe { entry.create_instance(&info, None) }
 }
 
-fn describe(instance: &ash::Instance, physical: vk::PhysicalDevice) -> String {
+fn describe(instance: &ash::Instance, physical: vk::PhysicalDevice) -> Device {
     let text = |name: Result<&CStr, _>| name.unwrap_or_default().to_string_lossy().into_owned();
     // SAFETY: `physical` came from `instance`.
     let properties = unsafe { instance.get_physical_device_properties(physical) };
@@ -109,15 +99,19 @@ fn describe(instance: &ash::Instance, physical: vk::PhysicalDevice) -> String {
         // SAFETY: as above, and Vulkan 1.2 knows the chained structure.
         unsafe { instance.get_physical_device_properties2(physical, &mut chain) };
     }
+    let uuid: String = properties.pipeline_cache_uuid.iter().map(|byte| format!("{byte:02x}")).collect();
+    let vk::PhysicalDeviceProperties { vendor_id, device_id, driver_version, .. } = properties;
+    let fingerprint = format!("{vendor_id:04x}:{device_id:04x} {:?} {driver_version:#x} {uuid}", driver.driver_id);
     let driver = match text(driver.driver_info_as_c_str()) {
         info if info.is_empty() => format!("driver {:#x}", properties.driver_version),
         info => info,
     };
-    format!(
+    let description = format!(
         "{}, {driver}, Vulkan {}.{}.{}",
         text(properties.device_name_as_c_str()),
         vk::api_version_major(version),
         vk::api_version_minor(version),
         vk::api_version_patch(version),
-    )
+    );
+    Device { description, fingerprint, ..Device::default() }
 }

@@ -12,7 +12,7 @@ pub(super) fn vulkan(format: Format) -> vk::Format {
         let core = (0..=vk::Format::D16_UNORM.as_raw()).map(vk::Format::from_raw);
         core.map(|format| (format!("{format:?}"), format)).collect()
     });
-    BY_NAME[&format.name()]
+    BY_NAME.get(&format.name()).copied().unwrap_or(vk::Format::UNDEFINED)
 }
 
 #[cfg(test)]

@@ -1,47 +1,16 @@
-//! Buffers and images with their first contents, and the way back for their last.
+//! Buffers and images with their first contents.
 //!
 //! Buffers live in mapped host memory. An image is filled from such a buffer and read back into it, and stays in the
 //! general layout, which allows every use.
 
 use ash::vk;
 
-use super::failed;
 use super::formats;
-use super::scope::Scope;
+use super::readback::Readback;
+use super::scope::{Scope, failed};
 use crate::exec::format::Format;
-use crate::exec::job::{Bytes, Dimension, Failure, Image, SAMPLE_DEPTH, SAMPLE_FLOATS, SAMPLE_INTEGERS};
-
-/// A mapped buffer that will hold a result.
-pub(super) struct Readback {
-    buffer: vk::Buffer,
-    mapped: *const u8,
-    size: usize,
-    image: Option<(vk::Image, Vec<vk::BufferImageCopy>)>,
-}
-
-impl Readback {
-    pub fn record_copy(&self, scope: &Scope) {
-        if let Some((image, regions)) = &self.image {
-            // SAFETY: the command buffer is recording, and these regions filled the image from this buffer.
-            unsafe {
-                scope.vk.cmd_copy_image_to_buffer(
-                    scope.commands,
-                    *image,
-                    vk::ImageLayout::GENERAL,
-                    self.buffer,
-                    regions,
-                );
-            }
-        }
-    }
-
-    /// # Safety
-    /// The scope must be alive and the device idle.
-    pub unsafe fn contents(&self) -> Bytes {
-        // SAFETY: `size` bytes are mapped, coherent and initialised, and nothing else is writing them.
-        Bytes(unsafe { std::slice::from_raw_parts(self.mapped, self.size) }.to_vec())
-    }
-}
+use crate::exec::job::{Dimension, Image, SAMPLE_DEPTH, SAMPLE_FLOATS, SAMPLE_INTEGERS};
+use crate::vulkan::protocol::Failure;
 
 impl Scope<'_> {
     pub fn buffer(
@@ -66,7 +35,7 @@ impl Scope<'_> {
         };
         // SAFETY: the physical device came from this instance.
         let support = unsafe {
-            self.device.instance.get_physical_device_format_properties(self.device.physical, formats::vulkan(format))
+            self.driver.instance.get_physical_device_format_properties(self.driver.physical, formats::vulkan(format))
         };
         if !support.buffer_features.contains(feature) {
             return Err(Failure::Unsupported(format!("the device has no texel buffer of format {}", format.name())));
@@ -175,7 +144,7 @@ impl Scope<'_> {
             .array_layers(image.layers)
             .samples(if image.multisampled { vk::SampleCountFlags::TYPE_4 } else { vk::SampleCountFlags::TYPE_1 })
             .usage(usage | vk::ImageUsageFlags::TRANSFER_SRC | vk::ImageUsageFlags::TRANSFER_DST);
-        let (instance, physical) = (&self.device.instance, self.device.physical);
+        let (instance, physical) = (&self.driver.instance, self.driver.physical);
         // SAFETY: the physical device came from this instance.
         let support = unsafe {
             instance.get_physical_device_image_format_properties(
@@ -225,7 +194,7 @@ impl Scope<'_> {
         flags: vk::MemoryPropertyFlags,
     ) -> Result<vk::DeviceMemory, Failure> {
         let (index, _) = (0..)
-            .zip(self.device.memory.memory_types_as_slice())
+            .zip(self.driver.memory.memory_types_as_slice())
             .find(|(index, it)| requirements.memory_type_bits >> index & 1 == 1 && it.property_flags.contains(flags))
             .ok_or_else(|| Failure::Unsupported(format!("the device has no {flags:?} memory for a resource")))?;
         let info = vk::MemoryAllocateInfo::default().allocation_size(requirements.size).memory_type_index(index);

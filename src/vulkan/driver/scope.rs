@@ -3,14 +3,15 @@
 use ash::prelude::VkResult;
 use ash::vk;
 
-use super::memory::Readback;
-use super::{Device, failed};
-use crate::exec::job::{Bytes, Failure};
+use super::device::Driver;
+use super::readback::Readback;
+use crate::exec::job::Bytes;
+use crate::vulkan::protocol::Failure;
 
 type Destroy<T> = unsafe fn(&ash::Device, T, Option<&vk::AllocationCallbacks<'_>>);
 
 pub(super) struct Scope<'device> {
-    pub device: &'device Device,
+    pub driver: &'device Driver,
     pub vk: &'device ash::Device,
     /// Recording from `begin` until `submit_and_read_back`.
     pub commands: vk::CommandBuffer,
@@ -19,11 +20,11 @@ pub(super) struct Scope<'device> {
 }
 
 impl<'device> Scope<'device> {
-    pub fn begin(device: &'device Device) -> Result<Self, Failure> {
-        let vk = &device.vk;
+    pub fn begin(driver: &'device Driver) -> Result<Self, Failure> {
+        let vk = &driver.vk;
         let mut scope =
-            Self { device, vk, commands: vk::CommandBuffer::null(), readbacks: Vec::new(), destructors: Vec::new() };
-        let pool_info = vk::CommandPoolCreateInfo::default().queue_family_index(device.queue_family);
+            Self { driver, vk, commands: vk::CommandBuffer::null(), readbacks: Vec::new(), destructors: Vec::new() };
+        let pool_info = vk::CommandPoolCreateInfo::default().queue_family_index(driver.queue_family);
         // SAFETY: the module's invariants. The pool frees its buffer.
         unsafe {
             let pool = vk.create_command_pool(&pool_info, None);
@@ -47,6 +48,14 @@ impl<'device> Scope<'device> {
         // SAFETY: this runs once, in `drop`, with the device idle.
         self.destructors.push(Box::new(move || unsafe { destroy(vk, object, None) }));
         Ok(object)
+    }
+
+    pub fn own_pipeline(
+        &mut self,
+        call: &'static str,
+        made: Result<Vec<vk::Pipeline>, (Vec<vk::Pipeline>, vk::Result)>,
+    ) -> Result<vk::Pipeline, Failure> {
+        self.own(call, made.map(|pipelines| pipelines[0]).map_err(|(_, error)| error), ash::Device::destroy_pipeline)
     }
 
     /// Orders all that was recorded so far before all that follows, the host's reads included.
@@ -76,17 +85,29 @@ impl<'device> Scope<'device> {
     /// Waits for as long as the shader takes: the parent process keeps the time.
     pub fn submit_and_read_back(self) -> Result<Vec<Bytes>, Failure> {
         self.barrier();
-        self.readbacks.iter().for_each(|readback| readback.record_copy(&self));
+        self.readbacks.iter().for_each(|readback| readback.record_copy(self.vk, self.commands));
         self.barrier();
         let commands = [self.commands];
         let submit = vk::SubmitInfo::default().command_buffers(&commands);
         // SAFETY: the module's invariants. The contents are read once the queue is idle and before `self` is dropped.
         unsafe {
             self.vk.end_command_buffer(self.commands).map_err(failed("vkEndCommandBuffer"))?;
-            self.vk.queue_submit(self.device.queue, &[submit], vk::Fence::null()).map_err(failed("vkQueueSubmit"))?;
-            self.vk.queue_wait_idle(self.device.queue).map_err(failed("vkQueueWaitIdle"))?;
+            self.vk.queue_submit(self.driver.queue, &[submit], vk::Fence::null()).map_err(failed("vkQueueSubmit"))?;
+            self.vk.queue_wait_idle(self.driver.queue).map_err(failed("vkQueueWaitIdle"))?;
             Ok(self.readbacks.iter().map(|readback| readback.contents()).collect())
         }
+    }
+}
+
+/// Names the call in a Vulkan error.
+pub(super) fn failed(call: &'static str) -> impl Fn(vk::Result) -> Failure {
+    move |result| {
+        let (error, is_device_lost) =
+            (format!("{call} returned VK_{result:?}"), result == vk::Result::ERROR_DEVICE_LOST);
+        if matches!(call, "vkAllocateMemory" | "vkMapMemory") && !is_device_lost {
+            return Failure::Unsupported(format!("the device has too little memory for its resources: {error}"));
+        }
+        Failure::Driver { error, is_device_lost }
     }
 }
 
