@@ -127,3 +127,136 @@ fn a_crash_or_a_hang_is_a_result_and_the_next_module_still_runs() {
         assert_eq!(verdicts[0].len(), 16);
     }
 }
+
+#[test]
+fn the_reference_needs_no_driver_and_says_when_there_is_no_one_answer() {
+    let folder = tempfile::tempdir().unwrap();
+    let reference = |json: &str, flags: &[&str]| {
+        let (inputs, nothing) = (folder.path().join("other.inputs"), data("run/no-such-driver.json"));
+        std::fs::write(&inputs, json).unwrap();
+        let mut command = run();
+        command.arg(data("run/given.comp.spv")).arg("--reference").args(flags).arg("--inputs").arg(inputs);
+        let output = command.env("VK_ICD_FILENAMES", &nothing).env("VK_DRIVER_FILES", &nothing).output().unwrap();
+        assert!(output.status.success(), "{}", stderr(&output));
+        (verdicts(&output).remove(0), stderr(&output))
+    };
+    let sound = std::fs::read_to_string(data("run/given.comp.inputs")).unwrap();
+    let beside = succeed(run().arg(data("run/given.comp.spv")).arg("--reference")).remove(0);
+    assert_eq!(beside, hash_of_changes(&[(1, 100), (2, 112), (3, 96), (4, 106), (5, 106), (6, 106)]));
+    assert_eq!(reference(&format!("\u{FEFF}{}", sound.replace('\n', "\r\n")), &[]).0, beside);
+    let (verdict, reason) = reference(&sound.replace("-3", "0"), &[]);
+    assert!(verdict == "undefined" && reason.contains("OpSDiv") && reason.contains("invocation"), "{reason}");
+    assert_eq!(reference(&sound, &["--fuel", "5"]).0, "timeout");
+    assert_eq!(succeed(run().arg(data("shaders/subgroup_statistics.comp.spv")).arg("--reference")), ["inexact"]);
+}
+
+/// The hash of a run that changed these words of set 0, binding 0.
+fn hash_of_changes(words: &[(u32, u32)]) -> String {
+    let changes = words.iter().flat_map(|(index, value)| [index.to_le_bytes(), value.to_le_bytes()]).flatten();
+    let bytes: Vec<u8> = b"0 set 0, binding 0\n".iter().copied().chain(changes).collect();
+    format!("{:016x}", xxhash_rust::xxh3::xxh3_64(&bytes))
+}
+
+#[test]
+fn a_bad_inputs_file_is_named_with_the_place() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("typed.inputs");
+    let refusal = |module: &str, json: &str| {
+        std::fs::write(&path, json).unwrap();
+        fail(run().arg(data(module)).arg("--reference").arg("--inputs").arg(&path))
+    };
+    let message = refusal("run/given.comp.spv", "{\n\"push_constants\": [1 2]}");
+    assert!(message.contains("typed.inputs: expected `,` or `]` at line 2"), "{message}");
+
+    let buffer = format!(r#"{{"set": 2, "binding": 0, "element": 1, "words": {:?}}}"#, [0; 64]);
+    let message = refusal("run/reads.frag.spv", &format!(r#"{{"buffers": [{buffer}]}}"#));
+    assert!(message.contains("has another value in") && message.contains("reads.frag.facts"), "{message}");
+}
+
+#[test]
+#[ignore = "needs a Vulkan driver"]
+fn a_driver_gets_the_same_inputs_as_the_reference() {
+    let module = data("run/given.comp.spv");
+    assert_eq!(succeed(run().arg(&module)), succeed(run().arg(&module).arg("--reference")));
+}
+
+#[test]
+#[ignore = "needs a Vulkan driver"]
+fn a_limit_of_the_device_is_named() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("large.inputs");
+    for (json, limit) in [
+        (r#"{"spec_constants": {"2": 1000000}}"#, "maxComputeSharedMemorySize"),
+        (r#"{"spec_constants": {"0": 100000}}"#, "maxComputeWorkGroupSize[0]"),
+        (r#"{"workgroups": [1, 4000000000]}"#, "maxComputeWorkGroupCount[1]"),
+    ] {
+        std::fs::write(&path, json).unwrap();
+        let message = fail(run().arg(data("run/given.comp.spv")).arg("--inputs").arg(&path));
+        assert!(message.contains(limit), "{message}");
+    }
+}
+
+/// A launcher that edits the worker's replies.
+#[cfg(unix)]
+fn replying(sed: &str) -> [String; 2] {
+    ["--launcher".into(), format!(r#"sh -c '"$@" | sed -u "$0"' '{sed}'"#)]
+}
+
+#[cfg(unix)]
+#[test]
+#[ignore = "needs a Vulkan driver"]
+fn a_driver_that_executes_nothing_only_compiles() {
+    let idle = replying(r#"s/"Ok":\["[^"]*"\]/"Ok":["AAAAAAAAAAA="]/"#);
+    let message = fail(run().arg(data("run/given.comp.spv")).args(&idle));
+    assert!(message.contains("known-answer test"), "{message}");
+    assert_eq!(succeed(run().arg(data("run/given.comp.spv")).args(&idle).arg("--compile-only")), ["compiled"]);
+}
+
+#[cfg(unix)]
+#[test]
+#[ignore = "needs a Vulkan driver"]
+fn a_lost_device_and_the_phase_of_a_crash_are_told() {
+    let told = |launcher: &[String]| {
+        let output = run().arg(data("run/reads.frag.spv")).args(launcher).output().unwrap();
+        assert_eq!(verdicts(&output), ["crash"], "{}", stderr(&output));
+        stderr(&output)
+    };
+    let failing = |is_lost: bool| {
+        let failure = format!(r#"{{"Done":{{"Err":{{"Driver":{{"error":"VK_ERROR","is_device_lost":{is_lost}}}}}}}}}"#);
+        replying(&format!(r#"/Submitting/,$ s/{{"Done".*/{failure}/"#))
+    };
+    assert!(told(&failing(true)).contains("the device was lost after"));
+    assert!(told(&failing(false)).contains("while executing, VK_ERROR"));
+    assert!(told(&["--launcher".into(), on_fragment_shaders("kill -SEGV $$; exit")]).contains("while compiling"));
+}
+
+#[cfg(unix)]
+#[test]
+#[ignore = "needs lavapipe and Khronos' validation layer"]
+fn every_stage_compiles_and_the_validation_layer_says_nothing() {
+    let folder = tempfile::tempdir().unwrap();
+    let log = folder.path().join("log");
+    let complaints = |modules: &[PathBuf], flags: &[&str]| {
+        let mut command = run();
+        command.args(modules).args(flags).args(["--launcher", r#"sh -c '"$@" 2>&1 | tee "$LOG"' sh"#]);
+        let verdicts = succeed(command.env("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation").env("LOG", &log));
+        assert!(verdicts.iter().all(|it| it == "compiled" || it.len() == 16), "{verdicts:?}");
+        let printed = std::fs::read_to_string(&log).unwrap();
+        printed.lines().filter(|line| line.contains("Validation Error")).map(String::from).collect::<Vec<_>>()
+    };
+    let in_run = |names: &str| names.split(' ').map(|name| data(&format!("run/{name}.spv"))).collect::<Vec<_>>();
+    let stages = in_run("position.vert patch.tesc patch.tese ribbon.geom cull.task cull.mesh bounce.rchit reads.frag");
+    assert_eq!(complaints(&stages, &["--compile-only"]), [""; 0]);
+    assert_eq!(complaints(&in_run("given.comp reads.frag writes.frag"), &[]), [""; 0]);
+
+    // The layer is there: it complains of a block that has lost its Block decoration.
+    let mut bytes = std::fs::read(data("run/given.comp.spv")).unwrap();
+    let is_block = |words: &[u8]| words[..4] == 0x0003_0047_u32.to_le_bytes() && words[8..] == 2_u32.to_le_bytes();
+    let at = bytes.windows(12).position(is_block).unwrap();
+    bytes[at + 8] = 9;
+    std::fs::write(folder.path().join("invalid.spv"), bytes).unwrap();
+    let mut control = run();
+    control.arg(folder.path().join("invalid.spv")).args(["--launcher", r#"sh -c '"$@" 2>&1 | tee -a "$LOG"' sh"#]);
+    control.env("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation").env("LOG", &log).output().unwrap();
+    assert!(std::fs::read_to_string(&log).unwrap().contains("Validation Error"), "the layer is not installed");
+}
