@@ -293,7 +293,7 @@ impl Floats {
     }
 
     /// Whether `holds` of how `a` compares with `b`. `unordered` is the answer for a NaN, where that is preserved.
-    #[inline]
+    #[inline(always)]
     pub fn compare(self, a: Value, b: Value, holds: impl Fn(Ordering) -> bool, unordered: bool) -> Value {
         let format = self.format;
         if let (Some(x), Some(y)) = (Exact::of(a, format), Exact::of(b, format))

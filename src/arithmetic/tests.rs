@@ -110,3 +110,117 @@ fn a_float_must_fit_the_integer() {
     assert!(convert(Op::ConvertFToS, 2_147_483_648.0).unwrap_err().certain);
     assert!(!convert(Op::ConvertFToS, f64::NAN).unwrap_err().certain);
 }
+
+/// Seeded numbers of either sign, with all 24 bits in use, from 1/16 to 16.
+fn samples() -> impl Iterator<Item = f32> {
+    (1..=400_u32).map(|seed| {
+        let mixed = seed.wrapping_mul(0x9e37_79b9).rotate_left(13).wrapping_mul(0x85eb_ca6b);
+        f32::from_bits(mixed & 0x807f_ffff | (123 + (mixed >> 23 & 7)) << 23)
+    })
+}
+
+#[track_caller]
+fn assert_allows(value: Value, results: &[f32]) {
+    let (low, high) = Floats::from(Format::Single).limits(value).unwrap();
+    assert!(results.iter().all(|x| (low..=high).contains(&f64::from(*x))), "{value:?} lacks one of {results:?}");
+}
+
+#[test]
+fn a_range_allows_every_way_of_grouping_and_fusing() {
+    let (numbers, floats): (Vec<f32>, _) = (samples().collect(), Floats::from(Format::Single));
+    for &[a, b, c, d] in numbers.array_windows() {
+        let [p, q, r, s] = [a, b, c, d].map(|x| float(x.into()));
+        let sum = floats.add(floats.add(floats.add(p, q), r), s);
+        assert_allows(sum, &[a + b + c + d, (a + b) + (c + d), (a + c) + (b + d), d + c + b + a]);
+        let distributed = floats.add(floats.multiply(floats.subtract(p, q), r), s);
+        assert_allows(distributed, &[(a - b) * c + d, a * c + (d - b * c), libm::fmaf(a, c, libm::fmaf(-b, c, d))]);
+        assert_allows(floats.divide(floats.add(p, q), r), &[(a + b) / c, (a + b) * (1.0 / c), a / c + b / c]);
+        assert_allows(on_floats(Glsl::FMix, &[p, q, r]), &[a + (b - a) * c, a * (1.0 - c) + b * c, a - a * c + b * c]);
+    }
+}
+
+#[test]
+fn a_function_allows_its_true_value_and_little_else() {
+    let functions: [(Glsl, fn(f32) -> f32); 13] = [
+        (Glsl::Sin, libm::sinf),
+        (Glsl::Cos, libm::cosf),
+        (Glsl::Tan, libm::tanf),
+        (Glsl::Asin, libm::asinf),
+        (Glsl::Acos, libm::acosf),
+        (Glsl::Atan, libm::atanf),
+        (Glsl::Tanh, libm::tanhf),
+        (Glsl::Asinh, libm::asinhf),
+        (Glsl::Atanh, libm::atanhf),
+        (Glsl::Exp, libm::expf),
+        (Glsl::Exp2, libm::exp2f),
+        (Glsl::Fract, |x| x - libm::floorf(x)),
+        (Glsl::Radians, f32::to_radians),
+    ];
+    for (x, (op, function)) in samples().filter(|x| x.abs() < 0.9).flat_map(|x| functions.map(|it| (x, it))) {
+        let value = on_floats(op, &[float(x.into())]);
+        assert_allows(value, &[function(x)]);
+        let (low, high) = Floats::from(Format::Single).limits(value).unwrap();
+        assert!(high - low < 0.01, "{op:?} of {x} is {value:?}");
+    }
+}
+
+#[test]
+fn a_function_has_no_value_outside_its_domain() {
+    let level = |op, operands: &[f64]| on_floats(op, &operands.iter().map(|x| float(*x)).collect::<Vec<_>>()).level();
+    let (open, doubtful) = (Some(Level::Open), Some(Level::MaybePoison));
+    assert_eq!(
+        [level(Glsl::Pow, &[0.0, 1.0]), level(Glsl::Pow, &[0.0, 0.0]), level(Glsl::Pow, &[-1.0, 2.0])],
+        [None, doubtful, doubtful]
+    );
+    assert_eq!([level(Glsl::Atan2, &[0.0, 1.0]), level(Glsl::Atan2, &[0.0, 0.0])], [open, doubtful]);
+    assert_eq!(
+        [level(Glsl::SmoothStep, &[1.0, 2.0, 3.0]), level(Glsl::SmoothStep, &[2.0, 2.0, 3.0])],
+        [None, doubtful]
+    );
+    assert_eq!(
+        [level(Glsl::FClamp, &[0.0, 2.0, 2.0]), level(Glsl::FClamp, &[0.0, 3.0, 2.0])],
+        [None, Some(Level::Poison)]
+    );
+    assert_eq!(
+        [level(Glsl::Round, &[2.25]), level(Glsl::Round, &[2.5]), level(Glsl::RoundEven, &[2.5])],
+        [None, open, None]
+    );
+    assert_eq!(on_floats(Glsl::Sin, &[float(3.2)]), Cause::Unbounded.into());
+}
+
+#[test]
+fn a_denormal_may_be_flushed_and_a_conversion_may_round_either_way() {
+    let tiny = f32::from_bits(1);
+    assert_allows(on_floats(Op::FNegate, &[float(tiny.into())]), &[0.0, -tiny]);
+    let mut convert = Operation::new(Op::ConvertUToF, INT, FLOAT).unwrap();
+    assert_eq!(number(convert.apply(&[int(1 << 24)]).unwrap()), Some(16_777_216.0));
+    assert_allows(convert.apply(&[int((1 << 24) + 3)]).unwrap(), &[16_777_218.0, 16_777_220.0]);
+    for (rounding, expected) in [(Rounding::NearestEven, 16_777_220.0), (Rounding::TowardZero, 16_777_218.0)] {
+        convert.floats.rounding = rounding;
+        assert_eq!(number(convert.apply(&[int((1 << 24) + 3)]).unwrap()), Some(expected));
+    }
+}
+
+#[test]
+fn a_span_allows_the_result_of_each_of_its_numbers() {
+    use Op::*;
+    let core = [IAdd, ISub, IMul, UDiv, SDiv, UMod, SMod, BitwiseAnd, BitwiseOr, BitwiseXor, ShiftRightLogical];
+    let tests = [ShiftRightArithmetic, IEqual, INotEqual, ULessThan, SLessThanEqual, UGreaterThanEqual, SGreaterThan];
+    let glsl = [Glsl::UMin, Glsl::SMin, Glsl::UMax, Glsl::SMax].map(Operator::from);
+    let ranges = [(0, 0), (3, 3), (15, 15), (-2, 1), (1, 6), (20, 100), (-100, -30), (100, 170), (-40, 60)];
+    let span = |(low, high)| Value::between(low, high, 8, Cause::Rounding.into());
+    for operator in core.into_iter().chain(tests).map(Operator::from).chain(glsl) {
+        let operation = Operation::new(operator, Kind::Int(8), Kind::Int(8)).unwrap();
+        for (a, b) in ranges.into_iter().flat_map(|a| ranges.map(|b| (a, b))) {
+            let Ok(whole) = operation.apply(&[span(a), span(b)]) else { continue };
+            let Some(allowed) = whole.choices(8, 256).map(Vec::from_iter) else { continue };
+            for (x, y) in (a.0..=a.1).step_by(3).flat_map(|x| (b.0..=b.1).rev().step_by(3).map(move |y| (x, y))) {
+                let one = operation.apply(&[span((x, x)), span((y, y))]).ok().and_then(Value::bits);
+                assert!(
+                    one.is_some_and(|one| allowed.contains(&one)),
+                    "{operator:?} of {x} and {y} is not in {whole:?}"
+                );
+            }
+        }
+    }
+}

@@ -44,6 +44,7 @@ pub(crate) enum Cause {
     Divergent,
     Helper,
     InactiveLane,
+    Sampler,
     MaybeUndefined,
     Rounding,
     ZeroSign,
@@ -61,7 +62,9 @@ impl Cause {
         use Cause::*;
         match self {
             Uninitialised | Undef | Shift | BitField | NegativeRemainder | ClampBounds | OutOfRange => Level::Poison,
-            NotFinite | Domain | Masked | Divergent | Helper | InactiveLane | MaybeUndefined => Level::MaybePoison,
+            NotFinite | Domain | Masked | Divergent | Helper | InactiveLane | Sampler | MaybeUndefined => {
+                Level::MaybePoison
+            }
             Rounding | ZeroSign | Unbounded | Relaxed | Subgroup | Scheduling | Reshaded | Path | Texel => Level::Open,
         }
     }
@@ -82,6 +85,7 @@ impl Cause {
             Self::Divergent => "a derivative in control flow that is not uniform",
             Self::Helper => "an atomic operation in a helper invocation",
             Self::InactiveLane => "a lane of the subgroup that may be inactive",
+            Self::Sampler => "a sampler that is used both with and without a depth comparison",
             Self::MaybeUndefined => "what may be undefined behaviour",
             Self::Rounding => "how floats are rounded",
             Self::ZeroSign => "the sign of a zero",

@@ -189,6 +189,14 @@ pub(in crate::reference) enum Pure {
         a: Reg,
         b: Reg,
     },
+    /// `holds` has a bit for less, equal, greater and unordered, from the lowest.
+    Compare {
+        floats: Floats,
+        holds: u8,
+        to: Reg,
+        a: Reg,
+        b: Reg,
+    },
     Square {
         floats: Floats,
         to: Reg,

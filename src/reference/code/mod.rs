@@ -7,4 +7,5 @@ pub(super) mod instr;
 pub(super) mod pointer;
 pub(super) mod program;
 pub(super) mod pure;
+pub(super) mod quick;
 pub(super) mod tokens;

@@ -7,6 +7,9 @@ pub(in crate::reference) const LOCAL: u32 = 1;
 /// What takes a pointer to the next element of an array of descriptors.
 pub(in crate::reference) const NEXT_VIEW: u64 = 1 << 32;
 
+/// The offset of a sampler, or of a sampled image, that compares depths.
+pub(in crate::reference) const COMPARES: u32 = 1;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(in crate::reference) struct Pointer {
     pub view: u32,

@@ -3,6 +3,7 @@
 use spirv::BuiltIn;
 
 use super::instr::{Class, Instr, Pc, Reg, Regs};
+use super::quick::Quick;
 use crate::arithmetic::{Kind, Value};
 use crate::exec::Site;
 use crate::exec::format::Format;
@@ -12,6 +13,7 @@ use crate::ir::{Inst, Module};
 pub(in crate::reference) struct Program<'a> {
     pub module: &'a Module,
     pub code: Vec<Instr>,
+    pub quick: Vec<Quick>,
     /// What each instruction was lowered from.
     pub sources: Vec<Inst>,
     pub start: Pc,

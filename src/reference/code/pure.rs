@@ -43,8 +43,16 @@ pub(in crate::reference) fn step(
             copy(regs, to, from);
             return Ok(u64::from(from.len) / 2);
         }
-        Pure::Select { to, condition, a, b, .. } if matches!(regs[condition as usize], Value::Bits(_)) => {
-            move_one(regs, to, if matches!(regs[condition as usize], Value::Bits(0)) { b } else { a });
+        Pure::Compare { floats, holds, to, a, b } => {
+            let is_held = |order| holds >> (order as i8 + 1) & 1 == 1;
+            return Ok(float(
+                [to, a, b],
+                regs,
+                origin,
+                tokens,
+                #[inline(always)]
+                |a, b| floats.compare(a, b, is_held, holds >> 3 == 1),
+            ));
         }
         Pure::Add { floats, to, a, b } => {
             return Ok(float(
@@ -83,7 +91,7 @@ pub(in crate::reference) fn step(
 
 /// A processor is slow to read as a whole what it has just written in parts, so bits are copied as they were written.
 #[inline(always)]
-fn move_one(regs: &mut [Value], to: Reg, from: Reg) {
+pub(super) fn move_one(regs: &mut [Value], to: Reg, from: Reg) {
     match regs[from as usize] {
         Value::Bits(bits) => regs[to as usize] = Value::Bits(bits),
         _ => regs.copy_within(from as usize..from as usize + 1, to as usize),

@@ -185,6 +185,12 @@ impl Lowerer<'_> {
             Operator::Core(Op::FMul | Op::VectorTimesScalar | Op::MatrixTimesScalar) => {
                 Pure::Multiply { floats, to, a, b }
             }
+            Operator::Core(op) if (Op::FOrdEqual..=Op::FUnordGreaterThanEqual).contains(&op) => {
+                // Each relation has an ordered instruction, and then an unordered one.
+                let number = op as usize - Op::FOrdEqual as usize;
+                let holds = [0b010, 0b101, 0b001, 0b100, 0b011, 0b110][number / 2] | (number as u8 % 2) << 3;
+                Pure::Compare { floats, holds, to, a, b }
+            }
             Operator::Core(op) if is_plain && is_integer(operand) && is_integer(result) => {
                 Pure::Integer { op, widths: [operand.width() as u8, result.width() as u8], to, a, b }
             }

@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use super::lowerer::{Lowerer, Place};
+use super::memory::is_local;
 use super::types::{Elements, Laid, Lowered, ensure};
 use crate::ir::{Decoration, Id, Op, StorageClass, Type};
 use crate::reference::code::instr::{Chain, Instr, Meeting, Reg, Regs, Step};
@@ -27,8 +28,15 @@ impl Lowerer<'_> {
     pub fn place_of_root(&self, root: Id) -> Place {
         let has = |decoration| self.module.has_decoration(root, decoration);
         let is_parameter = self.module.def_op(root) == Some(Op::FunctionParameter);
+        let descriptors = self.module.pointer(root).and_then(|(class, ty)| match self.module.ty(ty) {
+            Type::Array { element, .. } if class == StorageClass::UniformConstant || self.module.is_block(element) => {
+                (!is_local(class)).then(|| self.types.length(ty))
+            }
+            _ => None,
+        });
         Place {
             root,
+            descriptors,
             is_coherent: has(Decoration::Coherent) || has(Decoration::Volatile) || is_parameter && self.is_all_coherent,
             is_relaxed: has(Decoration::RelaxedPrecision),
             ..Place::default()
@@ -74,6 +82,9 @@ impl Lowerer<'_> {
                 (Some(count), Type::Array { element, .. } | Type::RuntimeArray { element }) => {
                     self.require_uniform(index)?;
                     (Laid { ty: element, ..laid }, Some(count), NEXT_VIEW)
+                }
+                _ if class == StorageClass::UniformConstant => {
+                    return Err("its array of descriptors is not known".into());
                 }
                 _ => self.types.elements(laid).map(|it: Elements| (it.element, it.count, it.stride.into()))?,
             };

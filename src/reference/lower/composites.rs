@@ -10,7 +10,7 @@ impl Lowerer<'_> {
     /// Says whether `op` is of this family.
     pub fn composite(&mut self, op: Op, operands: &[u32]) -> Lowered<bool> {
         match (op, operands) {
-            (Op::CopyObject | Op::CopyLogical | Op::Image | Op::SampledImage | Op::ExpectKHR, [value, ..]) => {
+            (Op::CopyObject | Op::CopyLogical | Op::Image | Op::ExpectKHR, [value, ..]) => {
                 if self.module.pointer(value.into()).is_some() {
                     let is_same =
                         self.module.pointer(value.into()) == self.module.pointer(self.module.result(self.source));

@@ -61,6 +61,7 @@ impl<'a> Lowerer<'a> {
         let program = Program {
             module,
             code: Vec::new(),
+            quick: Vec::new(),
             sources: Vec::new(),
             start: 0,
             registers: Vec::new(),
@@ -145,6 +146,7 @@ impl<'a> Lowerer<'a> {
         let (start, written) = (main.start, main.touched.iter().filter(|it| *it.1).map(|it| *it.0).collect::<Vec<_>>());
         self.emit(Instr::Jump(start));
         self.settle_regions(&written);
+        self.program.quick = self.program.code.iter().map(Into::into).collect();
         Ok(())
     }
 }

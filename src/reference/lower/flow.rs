@@ -31,7 +31,10 @@ impl Lowerer<'_> {
             self.frame.previous_start = start as Pc;
             ensure(self.pc() <= limits::CODE, "the entry point has too much code")?;
         }
-        ensure(is_closed, "a block has no terminator")
+        if !is_closed {
+            self.emit(Instr::Unsupported("the block does not end in an instruction that is known".into()));
+        }
+        Ok(())
     }
 
     fn observed(&mut self, inst: Inst) -> Lowered {

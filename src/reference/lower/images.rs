@@ -7,6 +7,7 @@ use super::types::{Lowered, ensure};
 use crate::arithmetic::{Cause, Format, Kind, Operation};
 use crate::ir::{Id, Op};
 use crate::reference::code::instr::{ImageAccess, ImageAction, Instr, Pure, Reg, Regs};
+use crate::reference::code::pointer::COMPARES;
 
 const FLOAT: Kind = Kind::Float(Format::Single);
 
@@ -25,6 +26,9 @@ impl Lowerer<'_> {
     /// Says whether `op` is of this family.
     pub fn image_access(&mut self, op: Op, operands: &[u32]) -> Lowered<bool> {
         use Op::*;
+        if let (SampledImage, [image, sampler]) = (op, operands) {
+            return self.combine(image.into(), sampler.into()).map(|()| true);
+        }
         if let (ImageSparseTexelsResident, [_]) = (op, operands) {
             let first = self.literal(1)?;
             return self.result_from(Regs { first, len: 1 }, false).map(|()| true);
@@ -83,6 +87,17 @@ impl Lowerer<'_> {
         }
         self.emit(Instr::Image(Box::new(access)));
         Ok(true)
+    }
+
+    /// A sampled image is the image, with the sampler's word on whether it compares.
+    fn combine(&mut self, image: Id, sampler: Id) -> Lowered {
+        let (to, flag, bit) = (self.scalar_result()?, self.borrow(1)?.first, u64::from(COMPARES));
+        for (to, handle, mask) in [(to, image, !bit), (flag, sampler, bit)] {
+            let (a, b) = (self.scalar(handle)?, self.literal(mask)?);
+            self.pure(Pure::Integer { op: Op::BitwiseAnd, widths: [64; 2], to, a, b });
+        }
+        self.pure(Pure::Integer { op: Op::BitwiseOr, widths: [64; 2], to, a: to, b: flag });
+        Ok(())
     }
 
     /// What is known of the variable that an image, or a pointer to one, came from.

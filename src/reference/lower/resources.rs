@@ -7,7 +7,7 @@ use crate::arithmetic::{Cause, Value};
 use crate::exec::job::{self, Binding, DescriptorKind, Dimension, Resource};
 use crate::ir::{Decoration, Id, Inst, Module, Op, Section, StorageClass, Type};
 use crate::reference::code::instr::Class;
-use crate::reference::code::pointer::Pointer;
+use crate::reference::code::pointer::{COMPARES, Pointer};
 use crate::reference::code::program::{Initial, Region, Texture, View};
 
 /// The room that Workgroup blocks get. No device has as much.
@@ -47,7 +47,11 @@ impl<'a> Lowerer<'a> {
                 vec![self.add_region(bytes_region(&self.job.push_constants.0, Class::Buffer))]
             }
             StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::UniformConstant => {
-                let mut regions = self.descriptor_regions(id)?;
+                let binding = self.binding(id)?;
+                let mut regions = self.descriptor_regions(binding);
+                if binding.compares && class == StorageClass::UniformConstant {
+                    place.fixed = place.fixed.map(|pointer| Pointer { offset: COMPARES, ..pointer });
+                }
                 place.descriptors = match module.ty(ty) {
                     Type::Array { .. } => Some(self.types.length(ty).min(regions.len() as u32)),
                     Type::RuntimeArray { .. } => Some(regions.len() as u32),
@@ -82,13 +86,15 @@ impl<'a> Lowerer<'a> {
         Ok(self.add_region(Region { initial: Initial::Everywhere(start), size, granule, ..region }))
     }
 
-    /// The region of each element of the variable's binding.
-    fn descriptor_regions(&mut self, id: Id) -> Lowered<Vec<usize>> {
+    fn binding(&self, id: Id) -> Lowered<&'a Binding> {
         let number = |decoration| self.module.decoration(id, decoration).and_then(<[u32]>::first).copied();
         let wanted = (number(Decoration::DescriptorSet), number(Decoration::Binding));
         let binding = self.job.bindings.iter().find(|it| (Some(it.set), Some(it.binding)) == wanted);
-        let binding =
-            binding.filter(|it| !it.elements.is_empty()).ok_or_else(|| format!("{id} is bound to nothing"))?;
+        binding.filter(|it| !it.elements.is_empty()).ok_or_else(|| format!("{id} is bound to nothing"))
+    }
+
+    /// The region of each element.
+    fn descriptor_regions(&mut self, binding: &'a Binding) -> Vec<usize> {
         let first = match self.bindings.get(&(binding.set, binding.binding)) {
             Some(first) => *first,
             None => {
@@ -99,7 +105,7 @@ impl<'a> Lowerer<'a> {
             }
         };
         self.bindings.insert((binding.set, binding.binding), first);
-        Ok((first..first + binding.elements.len()).collect())
+        (first..first + binding.elements.len()).collect()
     }
 
     /// `written` has the variables that the entry point may write, and [`Id::NONE`] if it may write any.

@@ -10,8 +10,9 @@ use crate::reference::code::instr::{Reg, Regs};
 use crate::reference::code::pointer::{LOCAL, Pointer};
 use crate::reference::code::pure::{copy, put};
 
-/// The fuel for one scalar of shared memory.
-const SHARED_FUEL: i64 = 8;
+/// The fuel for one scalar of shared memory, and for a word by the short way.
+const SHARED_FUEL: i64 = 16;
+const WORD_FUEL: i64 = 4;
 
 impl Machine<'_> {
     /// The registers that a pointer into the invocation's own variables leads to.
@@ -58,6 +59,39 @@ impl Machine<'_> {
         (!thread.is_helper).then(|| Stamp::new(thread.who, self.memory.clock.now, thread.pc, is_coherent))
     }
 
+    /// Loads one word that has been accessed before, or says that it takes more.
+    #[inline(always)]
+    pub fn load_word(&mut self, thread: &mut Thread, [to, pointer]: [Reg; 2], is_coherent: bool) -> Option<()> {
+        let stamp = Stamp::new(thread.who, self.memory.clock.now, thread.pc, is_coherent);
+        let (cell, clock, class) =
+            self.memory.plain_cell(Pointer::from_bits(thread.regs[pointer as usize].bits()?), stamp)?;
+        thread.regs[to as usize] = Value::Bits(cell.value.bits()?);
+        clock.note_read(&mut cell.reads, stamp, class);
+        thread.unreleased |= 1 << class as u8;
+        self.fuel -= WORD_FUEL;
+        Some(())
+    }
+
+    #[inline(always)]
+    pub fn store_word(
+        &mut self,
+        thread: &mut Thread,
+        [from, pointer]: [Reg; 2],
+        kind: Kind,
+        is_coherent: bool,
+    ) -> Option<()> {
+        let stamp = Stamp::new(thread.who, self.memory.clock.now, thread.pc, is_coherent);
+        let (cell, clock, class) =
+            self.memory.plain_cell(Pointer::from_bits(thread.regs[pointer as usize].bits()?), stamp)?;
+        cell.reads.iter().try_for_each(|read| clock.check(*read, stamp, class)).ok()?;
+        cell.set(Value::Bits(thread.regs[from as usize].bits()?), kind, 0);
+        cell.write = stamp;
+        thread.unreleased |= 1 << class as u8;
+        self.fuel -= WORD_FUEL;
+        Some(())
+    }
+
+    #[inline(never)]
     pub fn load(
         &mut self,
         thread: &mut Thread,
@@ -88,6 +122,7 @@ impl Machine<'_> {
         Ok(())
     }
 
+    #[inline(never)]
     pub fn store(
         &mut self,
         thread: &mut Thread,

@@ -27,6 +27,7 @@ fn updated(atomic: &Atomic, [old, value, comparator]: [Value; 3]) -> Value {
 }
 
 impl Machine<'_> {
+    #[inline(never)]
     pub fn atomic(&mut self, thread: &mut Thread, atomic: &Atomic) -> Result<(), Stop> {
         self.fuel -= ATOMIC_FUEL;
         let mut old = Cause::Helper.into();

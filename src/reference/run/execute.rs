@@ -2,60 +2,52 @@
 
 use super::machine::Machine;
 use super::thread::{Halt, Stop, Thread};
-use crate::arithmetic::{Level, Value};
+use crate::arithmetic::{Format, Kind, Level, Value};
 use crate::reference::code::instr::{Instr, Pc, Switch};
 use crate::reference::code::pure;
+use crate::reference::code::quick::Quick;
+
+/// Runs up to an instruction that has no quick form, and pays one unit for that too. Gives its place and the fuel left.
+#[inline(always)]
+fn run_quick(code: &[Quick], regs: &mut [Value], mut pc: Pc, mut fuel: i64) -> (Pc, i64) {
+    while fuel > 0
+        && let Some(next) = code[pc as usize].step(pc, regs)
+    {
+        (pc, fuel) = (next, fuel - 1);
+    }
+    (pc, fuel - 1)
+}
+
+/// The kind of a type that is one 32-bit scalar.
+#[inline(always)]
+fn word_kind(layout: &[(u32, Kind)]) -> Option<Kind> {
+    if let [(0, kind @ (Kind::Int(32) | Kind::Float(Format::Single)))] = *layout { Some(kind) } else { None }
+}
 
 impl Machine<'_> {
     /// Runs `thread` from where it is until it stops.
     pub fn execute(&mut self, thread: &mut Thread) -> Stop {
         loop {
-            if let Err(stop) = self.run_simple(thread).and_then(|()| self.run_other(thread)) {
+            (thread.pc, self.fuel) = run_quick(&self.program.quick, &mut thread.regs, thread.pc, self.fuel);
+            if self.fuel < 0 {
+                return Halt::OutOfFuel.into();
+            }
+            if let Err(stop) = self.step(thread) {
                 return stop;
             }
         }
     }
 
-    /// Runs what needs only the registers, up to an instruction that needs more.
-    fn run_simple(&mut self, thread: &mut Thread) -> Result<(), Stop> {
-        let (code, regs, tokens) = (&self.program.code[..], &mut thread.regs[..], &mut self.tokens);
-        let (mut pc, mut fuel) = (thread.pc, self.fuel);
-        let trap = loop {
-            fuel -= 1;
-            if fuel < 0 {
-                break None;
-            }
-            pc = match &code[pc as usize] {
-                Instr::Pure(instr) => {
-                    match pure::step(instr, regs, pc + 1, tokens) {
-                        Ok(extra) => fuel -= extra.cast_signed(),
-                        Err(trap) => break Some(trap),
-                    }
-                    pc + 1
-                }
-                Instr::Jump(target) => *target,
-                Instr::Branch { condition, targets } => match regs[*condition as usize] {
-                    Value::Bits(0) => targets[1],
-                    Value::Bits(_) => targets[0],
-                    _ => break None,
-                },
-                _ => break None,
-            };
-        };
-        (thread.pc, self.fuel) = (pc, fuel);
-        match trap {
-            Some(trap) => Err(self.trap(thread, &trap)),
-            None if fuel < 0 => Err(Halt::OutOfFuel.into()),
-            None => Ok(()),
-        }
-    }
-
     /// Runs one instruction.
-    #[inline]
-    fn run_other(&mut self, thread: &mut Thread) -> Result<(), Stop> {
+    #[inline(always)]
+    fn step(&mut self, thread: &mut Thread) -> Result<(), Stop> {
         let (program, mut next) = (self.program, thread.pc + 1);
         match program.code[thread.pc as usize] {
-            Instr::Pure(_) | Instr::Jump(_) => next = thread.pc,
+            Instr::Pure(ref instr) => match pure::step(instr, &mut thread.regs, next, &mut self.tokens) {
+                Ok(fuel) => self.fuel -= fuel.cast_signed(),
+                Err(trap) => return Err(self.trap(thread, &trap)),
+            },
+            Instr::Jump(target) => next = target,
             Instr::Branch { condition, targets } => {
                 let is_idle = targets[0] == targets[1] && thread.regs[condition as usize].level() == Some(Level::Open);
                 next = if is_idle { targets[0] } else { return Err(self.undetermined(thread, condition, 1)) };
@@ -89,10 +81,19 @@ impl Machine<'_> {
             Instr::LoadLocal { to, pointer } => self.load_local(thread, to, pointer)?,
             Instr::StoreLocal { from, pointer } => self.store_local(thread, from, pointer)?,
             Instr::Load { to, pointer, layout, root, is_coherent } => {
-                self.load(thread, [to, pointer], &program.layouts[layout as usize], root, is_coherent)?;
+                let layout = &program.layouts[layout as usize];
+                if word_kind(layout).and_then(|_| self.load_word(thread, [to, pointer], is_coherent)).is_none() {
+                    self.load(thread, [to, pointer], layout, root, is_coherent)?;
+                }
             }
             Instr::Store { from, pointer, layout, is_coherent } => {
-                self.store(thread, from, pointer, &program.layouts[layout as usize], is_coherent)?;
+                let layout = &program.layouts[layout as usize];
+                if word_kind(layout)
+                    .and_then(|kind| self.store_word(thread, [from, pointer], kind, is_coherent))
+                    .is_none()
+                {
+                    self.store(thread, from, pointer, layout, is_coherent)?;
+                }
             }
             Instr::Atomic(ref atomic) => self.atomic(thread, atomic)?,
             Instr::MemoryBarrier(classes) => thread.unreleased &= !classes,

@@ -13,13 +13,14 @@ use crate::exec::Invocation;
 use crate::exec::format::Channel;
 use crate::exec::job::{Dimension, SAMPLE_DEPTH, SAMPLE_FLOATS, SAMPLE_INTEGERS};
 use crate::reference::code::instr::{ImageAccess, ImageAction, Reg};
-use crate::reference::code::pointer::Pointer;
+use crate::reference::code::pointer::{COMPARES, Pointer};
 use crate::reference::code::program::Texture;
 
 const SAMPLES: i64 = 4;
 const TEXEL_FUEL: i64 = 30;
 
 impl Machine<'_> {
+    #[inline(never)]
     pub fn image(&mut self, thread: &mut Thread, access: &ImageAccess) -> Result<(), Stop> {
         let image = self.pointer(thread, access.image)?;
         let region = self.memory.view(image).map_err(|fault| self.fault(thread, fault))?.region;
@@ -49,6 +50,11 @@ impl Machine<'_> {
             ImageAction::Levels => [number(texture.levels); 4],
             ImageAction::Samples => [number(SAMPLES as u32); 4],
             ImageAction::Lod => [Cause::Texel.into(); 4],
+            ImageAction::Sample | ImageAction::Gather { .. }
+                if (image.offset == COMPARES) != access.reference.is_some() =>
+            {
+                [Cause::Sampler.into(); 4]
+            }
             ImageAction::Sample | ImageAction::Gather { .. } => {
                 let mut offsets = SmallVec::<[i64; 8]>::new();
                 for reg in access.offset.iter().flat_map(|offset| offset.iter()) {

@@ -205,6 +205,26 @@ impl<'a> Memory<'a> {
         self.cells[span.region].phases.get(&index).map_or(Ok(()), |it| it.check(&self.clock, stamp, writes, class))
     }
 
+    /// The one cell of a 32-bit scalar that exists already, if an access needs no more than to be checked against it.
+    #[inline(always)]
+    pub fn plain_cell(&mut self, pointer: Pointer, stamp: Stamp) -> Option<(&mut Cell, &Clock, Class)> {
+        let index = self.view(pointer).ok()?.region;
+        let (region, cells) = (&self.program.regions[index], &mut self.cells[index]);
+        let number = match region.granule {
+            None if pointer.offset < region.size => pointer.offset as usize,
+            Some(4) if pointer.offset / 4 < region.size / 4 => pointer.offset as usize / 4,
+            _ => return None,
+        };
+        let page = cells.index.get(number / PAGE)?.checked_sub(1)?;
+        let cell = &mut cells.pages[page as usize].1[number % PAGE];
+        let is_plain = cell.view == pointer.view && !cell.has_phase && cell.kind.width() == 32 && !self.is_reshaded;
+        (is_plain && self.clock.check(cell.write, stamp, region.class).is_ok()).then_some((
+            cell,
+            &self.clock,
+            region.class,
+        ))
+    }
+
     /// With no stamp it leaves no trace.
     #[inline(always)]
     pub fn read(&mut self, pointer: Pointer, kind: Kind, stamp: Option<Stamp>) -> Result<Value, Fault> {
@@ -213,16 +233,12 @@ impl<'a> Memory<'a> {
             return Ok(from_bytes(bytes, pointer.offset as usize, kind.width().div_ceil(8) as usize));
         }
         let Some(stamp) = stamp else { return Ok(Cause::Helper.into()) };
-        let (clock, is_reshaded, mut is_own) = (self.clock, self.is_reshaded, true);
+        let (clock, mut is_own) = (self.clock, true);
         for index in span.first..span.first + span.count {
             let cell = self.check(span, index, pointer.view, stamp, false)?;
             is_own &= cell.write.is_by(stamp.who) && !cell.has_phase;
             clock.note_read(&mut cell.reads, stamp, region.class);
-            let is_plain =
-                span.count == 1 && !cell.has_phase && (region.granule.is_none() || cell.kind.width() == kind.width());
-            if let (true, false, Value::Bits(bits)) = (is_plain, is_reshaded, &cell.value) {
-                return Ok(Value::Bits(*bits));
-            }
+
             if cell.has_phase {
                 self.check_phase(span, index, stamp, false)?;
             }

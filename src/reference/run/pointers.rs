@@ -52,6 +52,7 @@ impl Machine<'_> {
         self.any_chain(thread, chain)
     }
 
+    #[inline(never)]
     fn any_chain(&mut self, thread: &mut Thread, chain: &Chain) -> Result<(), Stop> {
         let Value::Bits(mut bits) = thread.regs[chain.base as usize] else {
             thread.regs[chain.to as usize] = thread.regs[chain.base as usize];

@@ -1,6 +1,6 @@
 //! Sampled and storage images. The first channel of the texel (x, y) at level l is 37x + 101y + 11xy + 59l + 13.
 
-use super::support::{fragment, result};
+use super::support::{compute, fragment, result};
 
 const TEXTURE: &str = "OpDecorate %texture DescriptorSet 0 | OpDecorate %texture Binding 2
     %image = OpTypeImage %uint 2D 0 0 0 1 Unknown | %sampled = OpTypeSampledImage %image
@@ -75,4 +75,31 @@ fn a_storage_image_keeps_what_its_format_can() {
         [round_trip("R32ui", 256), round_trip("Rgba8ui", 255), round_trip("Rgba8ui", 256)],
         ["256", "255", "0..255"]
     );
+}
+
+#[test]
+fn an_array_of_images_may_be_passed_to_a_function() {
+    let fetch = |array| {
+        result(&format!(
+            "OpDecorate %images DescriptorSet 0 | OpDecorate %images Binding 2 | %image = OpTypeImage %uint 2D 0 0 0 1 Unknown
+            %pointer = OpTypePointer UniformConstant %arr2_image | %images = OpVariable %pointer UniformConstant
+            %f = OpFunction %uint None %fn_uint_pointer | %passed = OpFunctionParameter %pointer | %start = OpLabel
+            %p = OpAccessChain %ptr_UniformConstant_image {array} %uint_1 | %i = OpLoad %image %p
+            %t = OpImageFetch %v4uint %i %null_v2int | %n = OpCompositeExtract %uint %t 0 | OpReturnValue %n | OpFunctionEnd
+            %r = OpFunctionCall %uint %f %images"
+        ))
+    };
+    assert_eq!(["%images", "%passed"].map(fetch), ["56", "56"]);
+}
+
+#[test]
+fn a_sampler_that_compares_gives_nothing_else() {
+    let code = "OpDecorate %texture DescriptorSet 0 | OpDecorate %texture Binding 2 | %image = OpTypeImage %float 2D 1 0 0 1 Unknown
+        %sampled = OpTypeSampledImage %image | %texture = OpVariable %ptr_UniformConstant_sampled UniformConstant
+        %middle = OpConstant %float 0.0625 | %at = OpConstantComposite %v2float %middle %middle | %s = OpLoad %sampled %texture
+        %near = OpImageSampleDrefExplicitLod %float %s %at %float_0 Lod %float_0 | %a = OpConvertFToU %uint %near | put %uint_0 %a
+        %far = OpImageSampleDrefExplicitLod %float %s %at %middle Lod %float_0 | %b = OpConvertFToU %uint %far | put %uint_1 %b
+        %t = OpImageSampleExplicitLod %v4float %s %at Lod %float_0 | %x = OpCompositeExtract %float %t 0
+        %c = OpBitcast %uint %x | put %uint_2 %c";
+    assert_eq!(compute(code), "1 0 open");
 }
