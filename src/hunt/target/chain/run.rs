@@ -128,7 +128,9 @@ impl<'a> Run<'a> {
         if !matches!(seen.outcome, Outcome::Accepted | Outcome::NotComparable(_) | Outcome::Wrote) {
             let program = self.chain.commands[blamed].0.program().to_owned();
             seen.step = Some(Step { number: blamed + 1, of: self.chain.commands.len(), program });
-            if let Err(error) = self.bench.check_space() {
+            if !matches!(seen.outcome, Outcome::Unavailable(_))
+                && let Err(error) = self.bench.check_space()
+            {
                 seen.outcome = Outcome::Unavailable(format!("cannot write in {}: {error}", self.bench.path("")));
             }
         }
