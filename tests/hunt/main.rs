@@ -8,4 +8,5 @@ mod outages;
 mod second_night;
 mod single;
 mod support;
+mod targets;
 mod wrong_results;

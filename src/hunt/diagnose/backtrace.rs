@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use regex::{Captures, Regex};
 
+use super::signature::without_build_marks;
+
 pub(super) const FRAMES_ASKED_FOR: usize = 120;
 const FRAMES_KEPT: usize = 3;
 /// In a full backtrace, a function that comes this often is part of a runaway recursion.
@@ -136,7 +138,7 @@ fn telling_name(function: &str) -> Option<String> {
     let plumbing = regex!(
         r"^(std::|core::|alloc::|_|operator|(raise|abort|malloc|free|mem(cpy|move|set))$)|[Ii]terator|::(ForEach|WhileEach)[A-Za-z]*$"
     );
-    (!name.is_empty() && !plumbing.is_match(name)).then(|| name.to_owned())
+    (!name.is_empty() && !plumbing.is_match(name)).then(|| without_build_marks(name))
 }
 
 #[cfg(test)]

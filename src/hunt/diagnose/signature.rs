@@ -29,9 +29,16 @@ pub(super) fn normalise(text: &str) -> String {
 
 /// Also drops what is left of a folder that has a space in its name.
 fn without_lines(signature: &str) -> String {
-    let place = regex!(r"(?:PATH )*([A-Za-z0-9_.+-]+\.(?:c|cc|cpp|cxx|h|hpp|inl|rs|py)):[0-9]+(?::N)?");
+    let place = regex!(r"(?:^PATH[^:]* |(?:PATH )*)([A-Za-z0-9_.+-]+\.(?:c|cc|cpp|cxx|h|hpp|inl|rs|py)):[0-9]+(?::N)?");
     let shorter: String = place.replace_all(signature, "$1").chars().take(MAX_CHARS).collect();
     shorter.trim_end().to_owned()
+}
+
+/// Drops the hash of a Rust function, and the number that a C compiler gives its copy of a function.
+pub(super) fn without_build_marks(frames: &str) -> String {
+    regex!(r"(?-u)::h[0-9a-f]{16}\b|\.(part|isra|constprop|llvm|lto_priv)\.[0-9]+|\.cold\b")
+        .replace_all(frames, "")
+        .into()
 }
 
 /// Today's signature for one that any release stored. One of today's stays as it is.
@@ -47,7 +54,7 @@ pub(crate) fn upgrade(stored: &str) -> String {
     if regex!(r"^(SIG[A-Z0-9]+|[A-Za-z]+Sanitizer: \S+|does not finish) in |^output matches |^after ").is_match(&named)
         || named.split_once(" in ").is_some_and(|(message, _)| is_common_panic(message))
     {
-        return named.into_owned();
+        return without_build_marks(&named);
     }
     signal + &without_lines(message)
 }
@@ -80,6 +87,7 @@ mod tests {
             ("PATH mod.rs:120:N: no entry for key N", "mod.rs: no entry for key N"),
             ("SIGABRT after error at a.cc:7: odd", "SIGABRT after error at a.cc: odd"),
             ("SIGSEGV in a::b < libc2.so+0x440", "SIGSEGV in a::b < libc2.so+0x440"),
+            ("SIGSEGV in a::b::h2451eb69aa80eff1 < peel.isra.0.cold", "SIGSEGV in a::b < peel"),
             ("output matches a.cpp:12", "output matches a.cpp:12"),
             #[cfg(unix)]
             ("signal 13", "SIGPIPE"),

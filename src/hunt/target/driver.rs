@@ -10,7 +10,8 @@ use super::spec::Spec;
 use super::takes::Takes;
 use super::version::Version;
 use super::words;
-use crate::exec::{self, Ending, Executor, Job};
+use crate::exec::{self, Ending, Inputs};
+use crate::generate::Features;
 use crate::host::interrupt;
 use crate::hunt::diagnose::exit::{self, Exit};
 use crate::hunt::diagnose::{Place, debugger, hang_probe, message};
@@ -32,19 +33,22 @@ impl Driver {
         let launcher = words::anchor(&std::env::current_dir().unwrap_or_default(), launcher);
         let options = RunnerOptions { device, launcher: launcher.clone(), timeout: options.timeout };
         let mut runner = Runner::new(options.clone());
-        let description = runner.device()?.description.clone();
-        let (name, slug) = driver_identity(&description);
-        let spec = Spec::Driver { device, launcher };
+        let executes = runner.executes()?;
+        let opened = runner.device()?;
+        let (name, slug) = driver_identity(&opened.description);
+        let (text, fingerprint) = (Some(opened.description.clone()), opened.fingerprint.clone());
+        let version = Version { text, command: None, fingerprint };
+        let features = Features::for_capabilities(|capability| opened.supports(capability));
         Ok(Self {
-            identity: Identity { spec, name, slug, version: Version::of_driver(&description) },
+            identity: Identity { spec: Spec::Driver { device, launcher }, name, slug, version },
             runner: options,
-            takes: Takes::default(),
-            executes: runner.executes()?,
+            takes: Takes { features, skip_passes: Vec::new() },
+            executes,
         })
     }
 
-    fn run(&self, bench: &mut Bench, jobs: &[Job]) -> Result<Observation> {
-        let (outcome, printed) = match bench.runner(self.runner.device, &self.runner.launcher).execute(jobs) {
+    fn observe_once(&self, bench: &mut Bench, subject: &Subject) -> Result<Observation> {
+        let (outcome, printed) = match run(bench.runner(self.runner.device, &self.runner.launcher), subject) {
             Ok(ending) => self.outcome_of(ending),
             Err(error) => {
                 interrupt::check()?;
@@ -82,16 +86,20 @@ impl Driver {
     }
 
     /// What a worker of its own prints as it dies. The launcher may lead to a machine with no debugger.
-    fn last_words_behind(&self, launcher: Vec<String>, bench: &Bench, jobs: &[Job]) -> Result<String> {
+    fn last_words_behind(&self, launcher: Vec<String>, bench: &Bench, subject: &Subject) -> Result<String> {
         let timeout = bench.timeout.saturating_add(debugger::EXTRA_TIME);
-        let ending = Runner::new(RunnerOptions { launcher, timeout, ..self.runner }).execute(jobs);
+        let ending = run(&mut Runner::new(RunnerOptions { launcher, timeout, ..self.runner }), subject);
         interrupt::check()?;
         Ok(if let Ok(Ending::Crashed { output, .. }) = ending { output } else { String::new() })
     }
 }
 
-fn jobs(subject: &Subject) -> Result<Vec<Job>, String> {
-    exec::prepare(&Module::read(subject.module).map_err(|error| error.to_string())?, subject.inputs)
+fn run(runner: &mut Runner, subject: &Subject) -> Result<Ending> {
+    match Module::read(subject.module) {
+        Ok(module) if subject.compile_only => runner.compile(&module, subject.inputs, "it was only compiled".into()),
+        Ok(module) => runner.test(&module, subject.inputs),
+        Err(error) => Ok(Ending::Unsupported(error.to_string())),
+    }
 }
 
 impl Target for Driver {
@@ -116,13 +124,9 @@ impl Target for Driver {
     }
 
     fn observe(&self, bench: &mut Bench, _: &Invocation, subject: &Subject) -> Result<Observation> {
-        let jobs = match jobs(subject) {
-            Ok(jobs) => jobs,
-            Err(cause) => return Ok(Observation { printed: cause.clone(), ..Outcome::Refused(cause).into() }),
-        };
-        let seen = self.run(bench, &jobs)?;
+        let seen = self.observe_once(bench, subject)?;
         // Whoever killed the worker is unlikely to kill the next at the same point, unless the module is the cause.
-        if seen.outcome.is_killed() { self.run(bench, &jobs) } else { Ok(seen) }
+        if seen.outcome.is_killed() { self.observe_once(bench, subject) } else { Ok(seen) }
     }
 
     fn locate(
@@ -132,34 +136,37 @@ impl Target for Driver {
         subject: &Subject,
         seen: &Observation,
     ) -> Result<Option<Place>> {
-        let Ok(jobs) = jobs(subject) else { return Ok(None) };
         let launcher = self.runner.launcher.clone();
         match &seen.outcome {
             Outcome::Crashed { signature, is_bare: true } => Ok(match debugger::panic_launcher(signature) {
                 Some(panics) => debugger::place_of_panic(
                     signature,
-                    &self.last_words_behind([panics, launcher].concat(), bench, &jobs)?,
+                    &self.last_words_behind([panics, launcher].concat(), bench, subject)?,
                 ),
                 None if debugger::is_installed() => {
                     let launcher = [launcher, debugger::launcher(false)].concat();
-                    debugger::place(signature, &self.last_words_behind(launcher, bench, &jobs)?)
+                    debugger::place(signature, &self.last_words_behind(launcher, bench, subject)?)
                 }
                 None => None,
             }),
             Outcome::Hung => {
                 let probe = hang_probe::launcher(bench.timeout, bench.path(LOG).as_ref());
                 let Some(probe) = probe.filter(|_| bench.stage(subject.module).is_ok()) else { return Ok(None) };
-                self.last_words_behind([probe, launcher].concat(), bench, &jobs)?;
+                self.last_words_behind([probe, launcher].concat(), bench, subject)?;
                 Ok(bench.read(LOG).and_then(|log| hang_probe::place(&String::from_utf8_lossy(&log))))
             }
             _ => Ok(None),
         }
     }
 
-    fn commands(&self, _: &Invocation, _: &[u8], file: &str) -> Vec<Vec<String>> {
+    fn commands(&self, _: &Invocation, module: &[u8], file: &str) -> Vec<Vec<String>> {
         let RunnerOptions { device, launcher, timeout } = &self.runner;
         let mut run =
             ["spirv-fuzz", "run", file, "--timeout", &timeout.as_secs_f64().to_string()].map(String::from).to_vec();
+        let can_run = Module::read(module).is_ok_and(|module| exec::prepare(&module, &Inputs::default()).is_ok());
+        if !(self.executes && can_run) {
+            run.push("--compile-only".into());
+        }
         if *device != 0 {
             run.extend(["--device".into(), device.to_string()]);
         }

@@ -47,4 +47,4 @@ macro_rules! presets {
     };
 }
 
-presets!("spirv-opt", "spirv-cross", "naga");
+presets!("spirv-opt", "spirv-cross", "naga", "tint", "slang");

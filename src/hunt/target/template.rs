@@ -16,16 +16,18 @@ pub(super) enum Hole {
     Variant,
     Output,
     Stage,
+    Profile,
     Entry,
     Spirv,
     Passes,
     ValidatorFlags,
 }
 
-const HOLES: [(&str, Hole); 7] = [
+const HOLES: [(&str, Hole); 8] = [
     (VARIANT, Hole::Variant),
     (OUTPUT, Hole::Output),
     ("{stage}", Hole::Stage),
+    ("{profile}", Hole::Profile),
     ("{entry}", Hole::Entry),
     ("{spirv}", Hole::Spirv),
     ("{passes}", Hole::Passes),
@@ -164,6 +166,7 @@ fn fill_word(word: &[Part], filling: &Filling) -> String {
             Part::Hole(Hole::Variant) => filling.variant,
             Part::Hole(Hole::Output) => filling.output,
             Part::Hole(Hole::Stage) => filling.entry.stage.unwrap_or_default(),
+            Part::Hole(Hole::Profile) => filling.entry.profile().unwrap_or_default(),
             Part::Hole(Hole::Entry) => &filling.entry.name,
             Part::Hole(Hole::Spirv) => &filling.entry.spirv,
             Part::Hole(Hole::Passes | Hole::ValidatorFlags) => "",
@@ -200,6 +203,21 @@ impl Entry {
             name: first.map(|entry| grammar::string(&module.operands(entry.inst)[2..])).unwrap_or_default(),
             spirv: format!("1.{}", module.version().1),
         }
+    }
+
+    /// The stage as HLSL's profiles name it, as in `cs_6_0`.
+    fn profile(&self) -> Option<&'static str> {
+        Some(match self.stage? {
+            "vert" => "vs",
+            "tesc" => "hs",
+            "tese" => "ds",
+            "geom" => "gs",
+            "frag" => "ps",
+            "comp" => "cs",
+            "task" => "as",
+            "mesh" => "ms",
+            _ => "lib",
+        })
     }
 }
 

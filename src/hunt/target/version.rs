@@ -25,11 +25,6 @@ pub(crate) struct Version {
 }
 
 impl Version {
-    pub(super) fn of_driver(description: &str) -> Self {
-        let fingerprint = format!("{:016x}", xxhash_rust::xxh3::xxh3_64(description.as_bytes()));
-        Self { text: Some(description.into()), command: None, fingerprint }
-    }
-
     /// Of the programs that `commands` run, their own libraries, and the files that they are given, such as a script.
     pub(super) fn of_programs(command: Option<Vec<String>>, commands: &[Vec<String>]) -> Self {
         let text = command.as_deref().and_then(|command| printed_by(command)).and_then(|printed| {

@@ -133,7 +133,10 @@ impl Target for Chains {
         let stage = Entry::of(input).stage;
         let applies = |chain: &&Chain| match stage {
             Some(stage) => chain.stages.is_empty() || chain.stages.iter().any(|it| it == stage),
-            None => chain.stages.is_empty() && !chain.commands.iter().any(|(command, _)| command.has(Hole::Stage)),
+            None => {
+                chain.stages.is_empty()
+                    && !chain.commands.iter().any(|(command, _)| command.has(Hole::Stage) || command.has(Hole::Profile))
+            }
         };
         let invocation = |chain: &Chain| Invocation { name: chain.name.clone(), passes: self.draw(chain, seed) };
         self.description.chains.iter().filter(applies).map(invocation).collect()

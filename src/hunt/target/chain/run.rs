@@ -54,7 +54,7 @@ impl<'a> Run<'a> {
         options: &'a Options,
     ) -> Self {
         let asks = |hole| chain.commands.iter().any(|(command, _)| command.has(hole));
-        let needs_entry = [Hole::Stage, Hole::Entry, Hole::Spirv].into_iter().any(asks);
+        let needs_entry = [Hole::Stage, Hole::Profile, Hole::Entry, Hole::Spirv].into_iter().any(asks);
         let entry = if needs_entry { entry_of(subject.module) } else { Entry::default() };
         Self { bench, chain, passes, subject, refusals, options, entry }
     }
