@@ -1,21 +1,13 @@
 //! What `--shrink --compiler` and `reduce` share: one failure that the user brings, and its finding.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result};
 use tempfile::TempDir;
 
 use super::console::Console;
-use crate::host::{formats, inputs};
 use crate::hunt::store;
-use crate::hunt::triage::{Conclusion, Input, Report};
-
-/// A loaded module with the data of its `.inputs` file, and the path of that.
-pub(super) fn with_data(loaded: &formats::Input, console: Console) -> Result<(Input, Option<PathBuf>)> {
-    let data = inputs::load(loaded, None)?;
-    data.warnings.iter().for_each(|warning| console.warn(warning));
-    Ok((Input::new(loaded, data.inputs), data.path))
-}
+use crate::hunt::triage::{Conclusion, Report};
 
 pub(super) fn scratch() -> Result<TempDir> {
     TempDir::with_prefix("spirv-fuzz-").context("cannot create a temporary folder")

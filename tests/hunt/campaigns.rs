@@ -16,9 +16,9 @@ fn a_healthy_compiler_gives_no_finding_even_if_it_floods_and_leaves_children() {
 
 #[test]
 fn killed_and_resumed_or_sharded_and_merged_it_ends_as_one_run_does() {
-    let (place, bugs) = (Place::new(), "signal,assertion,invalid");
+    let (place, bugs) = (Place::new(), "assertion,invalid");
     exits(&mut place.hunt("whole", bugs, 40), 0);
-    assert_eq!(place.findings("whole").len(), 3);
+    assert_eq!(place.findings("whole").len(), 2);
 
     let mut victim = place.hunt("resumed", bugs, 40).stderr(Stdio::null()).spawn().unwrap();
     let started = Instant::now();

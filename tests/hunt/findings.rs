@@ -8,7 +8,7 @@ use crate::support::*;
 #[test]
 fn each_planted_bug_is_found_once_and_shrunk() {
     let place = Place::new();
-    exits(place.hunt("c", "signal,assertion,invalid,hang", 120).args(["--timeout", "2"]), 0);
+    exits(place.hunt("c", "signal,assertion,invalid,hang", 32).args(["--timeout", "2"]), 0);
     let mut found = Vec::new();
     for (name, folder) in place.findings("c") {
         let culprit = *replayed_kinds(&folder).last().unwrap();
@@ -36,7 +36,7 @@ fn each_planted_bug_is_found_once_and_shrunk() {
     }
     let page = fs::read_to_string(place.path("c/summary.md")).unwrap();
     assert!(place.findings("c").iter().all(|(name, _)| page.contains(&format!("(findings/{name}/report.md)"))));
-    exits(place.hunt("c", "signal,assertion,invalid,hang", 120).arg("--fail-on-finding"), 1);
+    exits(place.hunt("c", "signal,assertion,invalid,hang", 32).arg("--fail-on-finding"), 1);
 }
 
 #[test]

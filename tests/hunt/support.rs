@@ -90,6 +90,8 @@ impl Place {
     pub fn findings(&self, campaign: &str) -> Vec<(String, PathBuf)> {
         let entries = fs::read_dir(self.path(campaign).join("findings")).into_iter().flatten().map(Result::unwrap);
         let mut all: Vec<_> = entries.map(|entry| (entry.file_name().into_string().unwrap(), entry.path())).collect();
+        // One that is being written has a hidden name.
+        all.retain(|(name, _)| !name.starts_with('.'));
         all.sort();
         all
     }
@@ -143,10 +145,10 @@ pub fn optimiser(place: &Place, bugs: &[&str]) {
 /// A shader that has each of the operations that the bugs are about, and others.
 pub const MIXED: &str = "%a = OpIMul %u %x %c7
     %b = OpISub %u %a %c3
-    %c = OpBitwiseXor %u %b %c7
-    %d = OpNot %u %c
-    %e = OpBitwiseOr %u %d %top
-    %result = OpShiftRightLogical %u %e %c3";
+    %c = OpBitwiseOr %u %b %top
+    %d = OpShiftRightLogical %u %c %c3
+    %e = OpNot %u %d
+    %result = OpBitwiseXor %u %e %top";
 
 /// A compute shader whose invocations each load `%x` from their own word, run `code`, and store `%result` there.
 pub fn compute(code: &str) -> Vec<u8> {

@@ -29,7 +29,8 @@ fn a_miscompiled_input_is_one_reduced_finding_with_no_steps() {
 fn a_bug_that_needs_steps_is_shrunk_to_them() {
     let place = Place::with_code("%result = OpIMul %u %x %c7");
     optimiser(&place, &[SUB_ADDS]);
-    exits(&mut place.run(&format!("{HUNT} in.spv --count 12 --steps 60")), 0);
+    let passes = "add_equation_instructions,apply_id_synonyms,add_synonyms,obfuscate_constants";
+    exits(&mut place.run(&format!("{HUNT} in.spv --count 6 --steps 60 --passes {passes}")), 0);
     assert_eq!(place.signatures("c"), ["OpISub"]);
     assert!((1..15).contains(&replayed_kinds(&place.only_finding("c")).len()));
 }

@@ -10,7 +10,6 @@ use clap::ValueEnum;
 
 use crate::cli::console::{Console, counted};
 use crate::cli::flags::{fuzzing, generating, targets, validation, values};
-use crate::cli::single;
 use crate::host::{files, formats, interrupt};
 use crate::hunt::campaign::{self, Settings, Status};
 use crate::hunt::report::junit;
@@ -160,7 +159,7 @@ impl Hunt {
         let load = |path: &Path| {
             let loaded = console.load(path, None)?;
             self.validate.environment_for(&loaded)?;
-            single::with_data(&loaded, console).map(|(input, _)| input)
+            console.load_inputs(&loaded, None).map(|data| Input::new(&loaded, data.inputs))
         };
         let (mut inputs, mut unreadable) = (Vec::new(), Vec::new());
         for given in &self.inputs {

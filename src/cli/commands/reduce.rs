@@ -71,7 +71,8 @@ impl Reduce {
     pub(in crate::cli) fn run(self, console: Console) -> Result<()> {
         let loaded = console.load(&self.input, None)?;
         self.validate.environment_for(&loaded)?;
-        let (input, data_path) = single::with_data(&loaded, console)?;
+        let data = console.load_inputs(&loaded, None)?;
+        let (input, data_path) = (Input::new(&loaded, data.inputs), data.path);
         self.check_outputs(&loaded.paths().chain(data_path.as_deref()).collect::<Vec<_>>())?;
         if let Err(complaint) = input.validity(&self.validate.arguments())? {
             bail!("{}: it is invalid: {}", self.input.display(), complaint.lines().next().unwrap_or_default());

@@ -47,7 +47,7 @@ fn weight(module: &Module, inst: Inst) -> Option<Weight> {
     Some(match module.op(inst) {
         Function | FunctionParameter | FunctionEnd | Label | Branch | Return | ReturnValue | Unreachable | Line
         | NoLine | Nop | SelectionMerge | TypeVoid | TypeFunction | TypePointer | TypeInt | TypeFloat | TypeBool
-        | Constant | ConstantTrue | ConstantFalse => return None,
+        | TypeVector | Constant | ConstantTrue | ConstantFalse => return None,
         _ if module.is_non_semantic(inst) => return None,
         CompositeExtract | CompositeConstruct | CopyObject | Bitcast | Select | UConvert | SConvert | FConvert
         | ConvertFToS | ConvertFToU | ConvertSToF | ConvertUToF => Weight::Carriage,

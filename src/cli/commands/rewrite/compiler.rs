@@ -64,7 +64,8 @@ impl Setup {
         };
         let target =
             targets::open(&[Spec::Command(command.0.clone())], &options, flags.check_output, job.console)?.remove(0);
-        let (input, data_path) = single::with_data(&job.input, job.console)?;
+        let data = job.console.load_inputs(&job.input, None)?;
+        let (input, data_path) = (Input::new(&job.input, data.inputs), data.path);
         let place = job.output.with_extension("finding");
         let inputs: Vec<&Path> = data_path.as_deref().into_iter().chain([sequence]).collect();
         job.protect(&inputs, store::replaced_files(&place)?)?;
