@@ -1,5 +1,6 @@
 //! The command line: a file per command, and the only layer that prints.
 
+mod batch;
 mod commands;
 mod console;
 mod flags;
@@ -10,7 +11,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use commands::{explain, hunt, manual, merge, passes, preset, recheck, reduce, report, rewrite, run};
+use commands::{explain, generate, hunt, manual, merge, passes, preset, recheck, reduce, report, rewrite, run};
 use console::{ClosedPipe, Console};
 
 const USAGE: &str = "\
@@ -55,6 +56,8 @@ enum Command {
     Run(run::Run),
     /// Put programs to compilers or Vulkan drivers, and write a reduced report for each bug
     Hunt(Box<hunt::Hunt>),
+    /// Write shaders that have one right result, each with inputs at the boundaries
+    Generate(generate::Generate),
     /// Cut a module down to the few instructions that show a bug
     Reduce(Box<reduce::Reduce>),
     /// Run stored findings again, and say which are fixed
@@ -87,6 +90,7 @@ impl Command {
             Command::Completions(command) => command.run(&Cli::command(), console),
             Command::Man(command) => command.run(&Cli::command(), console),
             Command::Run(command) => command.run(console),
+            Command::Generate(command) => command.run(console),
             Command::Hunt(command) => command.run(console),
             Command::Reduce(command) => command.run(console),
             Command::Recheck(command) => command.run(console),

@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod fuzz;
+mod generate;
 mod help;
 mod original;
 mod records;

@@ -1,6 +1,7 @@
 //! A file for each command.
 
 pub(super) mod explain;
+pub(super) mod generate;
 pub(super) mod hunt;
 pub(super) mod manual;
 pub(super) mod merge;

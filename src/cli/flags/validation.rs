@@ -35,6 +35,12 @@ const ENVIRONMENTS: &[(&str, u8)] = &[
     ("opengl4.5", 0),
 ];
 
+/// The newest SPIR-V 1.N that an environment accepts, if it takes Vulkan's shaders.
+pub(in crate::cli) fn newest_minor_for_vulkan(environment: &str) -> Result<u8, &'static str> {
+    let found = ENVIRONMENTS.iter().find(|(name, _)| *name == environment && !name.starts_with("open"));
+    found.map(|(_, minor)| *minor).ok_or("expected vulkan1.0 to vulkan1.4, or spv1.0 to spv1.6")
+}
+
 #[derive(clap::Args)]
 #[group(skip)]
 #[command(next_help_heading = "Validation (as in spirv-val)")]

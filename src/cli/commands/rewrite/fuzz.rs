@@ -1,18 +1,16 @@
 //! Fuzzing: one variant, or a folder of them.
 
-use std::num::NonZeroUsize;
 use std::ops::{ControlFlow, RangeInclusive};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
-use rayon::iter::{ParallelBridge, ParallelIterator};
+use anyhow::{Context, Result};
 
 use super::job::Job;
+use crate::cli::batch;
 use crate::cli::console::counted;
 use crate::cli::flags::fuzzing::{Choices, bad_donor, draw_seed};
 use crate::fuzz::{self, Donors, Options};
 use crate::host::formats::{self, Record, VariantFiles};
-use crate::host::{files, interrupt};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -53,7 +51,7 @@ pub(super) fn run(job: &Job, flags: Flags) -> Result<()> {
     match flags.count {
         None => run.single(seed, &job.output_files(&inputs)?),
         Some(count) => {
-            let seeds = seed..=seed.checked_add(count - 1).context("--seed plus --count is past the largest seed")?;
+            let seeds = batch::seeds(seed, count)?;
             let batch = Batch { folder: &job.output, seeds, json: flags.json };
             job.protect(&inputs, batch.existing_files())?;
             run.batch(&batch)
@@ -102,25 +100,13 @@ impl Run<'_> {
         let (first, last) = batch.seeds.clone().into_inner();
         let (count, folder) = (last - first + 1, batch.folder.display());
         self.donors.check_all().map_err(bad_donor)?;
-        files::create_folder(batch.folder)?;
-        interrupt::watch()?;
-        let progress = self.job.console.progress(Some(count));
-        let make = |seed| {
-            ensure!(!interrupt::requested(), "interrupted before seed {seed}; the variants in {folder} are whole");
-            let files = batch.files(seed);
-            let (module, record) = self.variant(seed, &files)?;
-            let steps = record.steps();
-            files.write(&module, record)?;
-            progress.inc(1);
-            Ok(steps)
-        };
-        let threads = self.job.jobs.map_or(0, NonZeroUsize::get).min(count as usize);
-        // The allocator takes no locks in a process that has one thread.
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread();
-        let pool = pool.build().context("cannot start threads")?;
-        // Bridged, so that seeds are taken in order and an interrupted batch has no gaps.
-        let steps = pool.install(|| batch.seeds.clone().par_bridge().map(make).try_reduce(|| 0, |a, b| Ok(a + b)))?;
-        progress.finish_and_clear();
+        let steps =
+            batch::fill(batch.folder, batch.seeds.clone(), "variants", self.job.jobs, self.job.console, |seed| {
+                let files = batch.files(seed);
+                let (module, record) = self.variant(seed, &files)?;
+                let steps = record.steps();
+                files.write(&module, record).map(|()| steps)
+            })?;
         let (steps, variants) = (counted(steps, "step"), counted(count as usize, "variant"));
         self.summarise(format_args!("seeds {first} to {last}: applied {steps}, wrote {variants} to {folder}"));
         Ok(())
