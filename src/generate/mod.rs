@@ -9,6 +9,7 @@ mod build;
 mod cells;
 mod code;
 mod features;
+mod idioms;
 mod induction;
 mod layout;
 mod machine;

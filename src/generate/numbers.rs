@@ -68,6 +68,28 @@ impl Domain {
     }
 }
 
+/// How a constant follows from an earlier one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Relation {
+    /// What that leaves of the width.
+    Rest,
+    /// A run of ones that starts or ends at that bit.
+    Mask,
+    Inverse,
+    Multiple,
+}
+
+impl Relation {
+    /// What the earlier constant should be, for one in `domain` to follow.
+    pub fn domain(self, width: u32, domain: Domain) -> Domain {
+        match (self, domain) {
+            (Relation::Rest, Domain::Below(_)) => domain,
+            (Relation::Rest | Relation::Mask, _) => Domain::Below(width),
+            (Relation::Inverse | Relation::Multiple, _) => Domain::Any,
+        }
+    }
+}
+
 /// The highest bits of a magnitude, as many as a float of that width holds.
 fn countable(magnitude: u64, width: u8) -> u64 {
     let format = Basic::FLOAT.with_width(width).format();
@@ -138,24 +160,38 @@ impl<'r> Numbers<'r> {
 
     /// A number that a rule about two constants might expect beside `other`.
     pub fn related(&self, ty: Basic, domain: Domain, other: i64) -> u64 {
-        let (bits, width) = (other.cast_unsigned(), u64::from(ty.width));
-        let shifted = |pattern: u64| pattern << (bits % width);
+        let bits = other.cast_unsigned();
         let number = match self.random.below(24) {
             0..9 => bits,
             9 | 10 => bits.wrapping_neg(),
-            11 | 12 => !bits,
-            13 => bits.wrapping_add(1),
-            14 => bits.wrapping_sub(1),
-            15 | 16 => width.wrapping_sub(bits),
-            17 => shifted(1),
-            18 => !shifted(u64::MAX),
-            19 => shifted(u64::MAX),
-            20 => ty.mask() >> (bits % width),
-            21 => bits.wrapping_mul(self.random.range(2..=4).into()),
-            22 => (other / 2).cast_unsigned(),
-            _ => bits.trailing_zeros().into(),
+            11 => bits.wrapping_add(1),
+            12 => bits.wrapping_sub(1),
+            13 => (other / 2).cast_unsigned(),
+            14 => bits.trailing_zeros().into(),
+            15 | 16 => return self.in_relation(ty, domain, Relation::Inverse, bits),
+            17 | 18 => return self.in_relation(ty, domain, Relation::Rest, bits),
+            19 | 20 => return self.in_relation(ty, domain, Relation::Multiple, bits),
+            _ => return self.in_relation(ty, domain, Relation::Mask, bits),
         };
         self.fitted(ty, domain, number & ty.mask())
+    }
+
+    pub fn in_relation(&self, ty: Basic, domain: Domain, relation: Relation, other: u64) -> u64 {
+        let (width, random) = (u64::from(ty.width), self.random);
+        let number = match (relation, domain) {
+            _ if !ty.is_integer() => return self.draw(ty, domain),
+            (Relation::Rest, _) => width.wrapping_sub(other),
+            (Relation::Inverse, _) => !other,
+            (Relation::Multiple, _) => other.wrapping_mul(random.range(1..=4).into()),
+            (Relation::Mask, Domain::Below(bound)) => u64::from(bound.next_power_of_two() - 1) >> random.below(3),
+            (Relation::Mask, _) => {
+                let bit = if random.percent(70) { other % width } else { random.range(1..=ty.bits() - 1).into() };
+                let low = (1 << bit) - 1;
+                [low, low, low, ty.mask() >> bit, ty.mask() >> bit, !low, low + 1, low + 1][random.below(8)]
+            }
+        };
+        let number = number & ty.mask();
+        if domain.contains(ty, number) { number } else { self.fitted(ty, domain, number) }
     }
 
     /// `bits` or a neighbour, if that is in the domain.

@@ -33,6 +33,7 @@ pub(super) struct Swarm {
     pub other_width_odds: u32,
     pub all_constant_odds: u32,
     pub spec_odds: u32,
+    pub twin_odds: u32,
 }
 
 /// A factor that makes something rare, ordinary or frequent.
@@ -79,7 +80,7 @@ impl Swarm {
         let pick = |choices: &[u32]| choices[random.below(choices.len())];
         // A fragment shader runs eight times as often, and has few words to show its values in.
         let scale =
-            if stage == Stage::Fragment { pick(&[30, 60, 120]) } else { pick(&[30, 100, 200, 300, 400, 500, 600]) };
+            if stage == Stage::Fragment { pick(&[30, 60, 120]) } else { pick(&[30, 150, 400, 700, 1000, 1000, 1000]) };
         let families: [u32; Family::COUNT] = std::array::from_fn(|_| skew(random));
         let possible = OPERATIONS.iter().filter(|operation| operation.is_possible(features));
         let widths = |others: &[(Feature, u8)]| {
@@ -98,7 +99,8 @@ impl Swarm {
             float_widths: widths(&[(Feature::Float16, 16), (Feature::Float64, 64)]),
             vector_odds: if features.has(Feature::Vectors) { pick(&[5, 15, 30, 60]) } else { 0 },
             other_width_odds: pick(&[20, 45, 75]),
-            all_constant_odds: pick(&[5, 10, 15, 40]),
+            all_constant_odds: pick(&[10, 20, 30, 50]),
+            twin_odds: pick(&[0, 30, 50, 60]),
             spec_odds: if features.has(Feature::SpecConstants) { pick(&[10, 25, 60]) } else { 0 },
         }
     }

@@ -128,19 +128,29 @@ impl Builder<'_> {
         }
         let path = self.path_to(container, ty);
         self.theme.path = path.clone();
-        let mut whole = self.value(container, depth - u32::from(self.random.percent(40)));
+        let mut whole = match container {
+            Ty::Basic(vector) if self.uses(Feature::DynamicIndices, 8) => self.dynamic_insertion(vector, depth - 1),
+            Ty::Basic(vector) if self.random.percent(15) => self.expression(Wish::new(vector, depth)),
+            _ => self.value(container, depth - u32::from(self.random.percent(30))),
+        };
         let mut rest = &path[..];
         if rest.len() > 1 && self.random.percent(35) {
             (whole, rest) = (self.extract(whole, &rest[..1]), &rest[1..]);
         }
         let part = match self.machine.ty(whole) {
-            Ty::Basic(vector) if self.uses(Feature::DynamicIndices, 20) => {
+            Ty::Basic(vector) if self.uses(Feature::DynamicIndices, 25) => {
                 let index = self.component_index(vector);
                 self.machine.op(Op::VectorExtractDynamic, ty, &[whole, index])
             }
             _ => self.extract(whole, rest),
         };
         self.remember(part)
+    }
+
+    fn dynamic_insertion(&mut self, vector: Basic, depth: u32) -> Value {
+        let (whole, part) = (self.value(vector.into(), depth), self.value(vector.scalar().into(), 0));
+        let index = self.component_index(vector);
+        self.machine.op(Op::VectorInsertDynamic, vector, &[whole, part, index])
     }
 
     fn component_index(&mut self, vector: Basic) -> Value {
@@ -155,12 +165,8 @@ impl Builder<'_> {
         let depth = depth - 1;
         let value = match (self.random.below(20), ty) {
             (0..7, Ty::Basic(vector)) => self.shuffle(vector, depth),
-            (7, Ty::Basic(vector)) if self.has(Feature::DynamicIndices) => {
-                let (whole, part) = (self.value(ty, depth), self.value(vector.scalar().into(), 0));
-                let index = self.component_index(vector);
-                self.machine.op(Op::VectorInsertDynamic, ty, &[whole, part, index])
-            }
-            (0..8, Ty::Matrix(column, count)) => self.matrix(column, count, depth),
+            (7, Ty::Basic(vector)) if self.has(Feature::DynamicIndices) => self.dynamic_insertion(vector, depth),
+            (0..12, Ty::Matrix(column, count)) => self.matrix(column, count, depth),
             (0 | 1, _) if self.swarm.spirv_minor >= 4 => {
                 let condition = self.expression(Wish::new(Basic::BOOL, 1));
                 let arms = [self.value(ty, depth), self.value(ty, 0)];
@@ -290,8 +296,8 @@ impl Builder<'_> {
 
     fn matrix(&mut self, column: Basic, count: u8, depth: u32) -> Value {
         let (ty, row, inner) = (Ty::Matrix(column, count), column.with_count(count), self.pick(&[2, 2, 3]));
-        let (op, first, second) = match self.random.below(4) {
-            0 => (Op::Transpose, Ty::Matrix(row, column.count), None),
+        let (op, first, second) = match self.random.below(5) {
+            0 | 4 => (Op::Transpose, Ty::Matrix(row, column.count), None),
             1 => (Op::MatrixTimesScalar, ty, Some(column.scalar().into())),
             2 => (Op::OuterProduct, column.into(), Some(row.into())),
             _ => (Op::MatrixTimesMatrix, Ty::Matrix(column, inner), Some(Ty::Matrix(column.with_count(inner), count))),

@@ -292,7 +292,8 @@ impl Builder<'_> {
         if self.random.percent(12) {
             ancestors.push(value);
         }
-        let fits = |value: Value| self.machine.ty(value) == wish.ty.into() && !self.machine.code.is_constant(value);
+        let is_alike = |value: Value| self.machine.ty(value) == wish.ty.into() && !self.machine.code.is_constant(value);
+        let fits = |value| is_alike(value) && (self.lies_in(value, wish.domain) || self.random.percent(30));
         self.random.find(&ancestors, ancestors.len(), fits)
     }
 
@@ -392,7 +393,7 @@ impl Builder<'_> {
     }
 
     /// Adds the instruction.
-    fn complete(&mut self, operation: &'static Operation, ty: Basic, operands: Values) -> Value {
+    pub(super) fn complete(&mut self, operation: &'static Operation, ty: Basic, operands: Values) -> Value {
         let mut node = Node::new(operation.operator, &operands);
         node.decoration = self.decoration(operation);
         let value = if operation.shape == Shape::Pair {

@@ -9,6 +9,7 @@ mod composites;
 mod concurrency;
 mod entry;
 mod expressions;
+mod idioms;
 mod leaves;
 mod loops;
 mod memory;

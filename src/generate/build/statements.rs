@@ -1,6 +1,7 @@
 //! Chooses the next statement. A new kind is one row of [`KINDS`].
 
 use super::state::Builder;
+use crate::generate::code::Value;
 use crate::generate::features::Feature::{self, *};
 use crate::generate::swarm::skew;
 
@@ -26,8 +27,8 @@ const MEMORY: usize = 1;
 const KINDS: [Kind; 13] = [
     kind(|it| it.escape_statement(), &[Breaks, Continues, EarlyReturns, Discard, Demote], 1, false),
     kind(|it| it.memory_statement(), &[Variables, Private, Workgroup, BufferMemory, Uniforms, Layouts], 8, true),
-    kind(|it| it.arithmetic_statement(), &[], 60, true),
-    kind(|it| it.arithmetic_statement(), &[], 60, true),
+    kind(|it| it.arithmetic_statement(), &[], 45, true),
+    kind(|it| it.idiom_statement(), &[], 100, true),
     kind(|it| it.echo_statement(), &[], 8, true),
     kind(|it| it.composite_statement(), &[Vectors, Structs, Arrays], 7, true),
     kind(|it| it.counter_statement(), &[Atomics], 2, true),
@@ -87,8 +88,24 @@ impl Builder<'_> {
         let depth =
             if self.theme.is_constant { self.pick(&[1, 1, 1, 2]) } else { self.pick(&[1, 2, 2, 2, 2, 2, 3, 3, 4]) };
         let value = self.any_expression(depth);
-        self.theme.is_constant = false;
+        self.observe_with_twins(value);
+    }
+
+    fn idiom_statement(&mut self) {
+        let value = self.idiom();
+        self.observe_with_twins(value);
+    }
+
+    /// Each twin tries another operator or constant at the end of the same chain, for very few instructions.
+    fn observe_with_twins(&mut self, value: Value) {
         self.observe(value);
+        while self.random.percent(self.swarm.twin_odds)
+            && !self.is_full()
+            && let Some(twin) = self.twin(value)
+        {
+            self.observe(twin);
+        }
+        self.theme.is_constant = false;
     }
 
     /// Computes again, nearly, what has been computed: two values that a compiler may wrongly take for one.

@@ -11,7 +11,7 @@ use crate::generate::features::Features;
 use crate::generate::types::{Basic, Ty};
 
 /// The most rows that are given up for the sake of one instruction.
-const MAX_DROPPED_AT_ONCE: u32 = 8;
+const MAX_DROPPED_AT_ONCE: u32 = 12;
 
 /// The rows that came to a block, by the block that they left.
 pub(in crate::generate) type Arrivals = SmallVec<[(BlockId, Rows); 2]>;

@@ -1,0 +1,141 @@
+//! Fills an outline with a type, operators, constants and inputs.
+
+use spirv::Op;
+
+use super::expressions::Wish;
+use super::state::Builder;
+
+use crate::generate::code::{Value, Values};
+use crate::generate::features::Feature;
+use crate::generate::idioms::{IDIOMS, MEMBERS, SET_COUNT, Term};
+use crate::generate::numbers::Domain;
+use crate::generate::operations::{Family, Operation, Shape, Sort};
+use crate::generate::types::{Basic, Class};
+
+/// What the names of an outline stand for so far.
+struct Filling {
+    ty: Basic,
+    operations: [Option<&'static Operation>; SET_COUNT],
+    varying: [Option<Value>; 3],
+    condition: Option<Value>,
+    constants: [Option<Value>; 4],
+}
+
+impl Builder<'_> {
+    pub(super) fn idiom(&mut self) -> Value {
+        let class = if self.uses(Feature::Floats, 25) { Class::Float } else { self.sign() };
+        let ty = self.scalar_of(class).with_count(self.count());
+        let has_members = |&set: &usize| self.members(set, ty).next().is_some();
+        let possible: u64 = (0..SET_COUNT).filter(has_members).map(|set| 1 << set).sum();
+        let weights = IDIOMS.iter().map(|idiom| if idiom.sets & !possible == 0 { idiom.weight as usize } else { 0 });
+        let term = &IDIOMS[self.random.weighted(weights).expect("sums are always possible")].term;
+        let mut filling =
+            Filling { ty, operations: [None; SET_COUNT], varying: [None; 3], condition: None, constants: [None; 4] };
+        self.theme.values.clear();
+        self.term(term, ty, Domain::Any, &mut filling)
+    }
+
+    /// The operations of the set that the program may use on that type.
+    fn members(&self, set: usize, ty: Basic) -> impl Iterator<Item = &'static Operation> + Clone {
+        let (features, mixes_signs) = (self.swarm.features, self.has(Feature::MixedSigns));
+        MEMBERS[set].iter().copied().filter(move |it| {
+            let takes = it.takes == Sort::Bool || it.takes.class(ty.class, mixes_signs) == ty.class;
+            takes && (it.gives == Sort::Bool || it.nearest(ty, mixes_signs) == ty) && it.is_possible(features)
+        })
+    }
+
+    /// A set that is named twice mostly stands for one operator.
+    fn member(&self, set: usize, filling: &mut Filling) -> &'static Operation {
+        let odds = if MEMBERS[set].len() > 8 { 25 } else { 55 };
+        let earlier = filling.operations[set].filter(|_| self.random.percent(odds));
+        let operation = earlier.unwrap_or_else(|| {
+            // An operation that suits the type's sign is the likelier.
+            let suits = |it: &Operation| it.takes.class(filling.ty.class, false) == filling.ty.class;
+            let members = self.members(set, filling.ty);
+            let weights = members.clone().map(|it| it.weight as usize * if suits(it) { 3 } else { 1 });
+            self.random.weighted(weights).and_then(|index| members.clone().nth(index)).expect("the outline is possible")
+        });
+        *filling.operations[set].insert(operation)
+    }
+
+    /// `ty` is the type of a leaf here.
+    fn term(&mut self, term: &Term, ty: Basic, domain: Domain, filling: &mut Filling) -> Value {
+        match *term {
+            Term::Apply(set, ref terms) => self.application(self.member(set, filling), terms, domain, filling),
+            Term::Condition => *filling.condition.get_or_insert_with(|| self.expression(Wish::new(ty.booleans(), 1))),
+            Term::Varying(index) => {
+                let others = filling.varying;
+                *filling.varying[index].get_or_insert_with(|| self.distinct_leaf(ty, domain, &others))
+            }
+            Term::Constant(index) => self.named_constant(index, ty, domain, filling),
+            Term::Zero => self.machine.constant(ty, 0),
+            Term::Corner => {
+                let corner = self.numbers.corner(ty.scalar(), domain);
+                self.machine.constant(ty, corner)
+            }
+            Term::Related(relation) => {
+                let width = filling.ty.bits();
+                let first = filling.constants[0].unwrap_or_else(|| {
+                    let domain = relation.domain(width, domain);
+                    self.named_constant(0, filling.ty, domain, filling)
+                });
+                let related =
+                    self.numbers.in_relation(ty.scalar(), domain, relation, self.machine.bits_at(first, 0, 0));
+                self.machine.constant(ty, related)
+            }
+        }
+    }
+
+    fn distinct_leaf(&mut self, ty: Basic, domain: Domain, others: &[Option<Value>]) -> Value {
+        match self.leaf(ty, domain) {
+            leaf if others.contains(&Some(leaf)) => self.input(ty, domain),
+            leaf => leaf,
+        }
+    }
+
+    /// It has the same number in each place, as far as the types and the domains allow.
+    fn named_constant(&mut self, index: usize, ty: Basic, domain: Domain, filling: &mut Filling) -> Value {
+        let Some(known) = filling.constants[index] else {
+            return *filling.constants[index].insert(self.constant(ty, domain, None));
+        };
+        let bits = self.machine.bits_at(known, 0, 0) & ty.mask();
+        match self.machine.basic(known) == ty {
+            true if self.lies_in(known, domain) => known,
+            false if domain.contains(ty, bits) => self.machine.constant(ty, bits),
+            _ => self.constant(ty, domain, None),
+        }
+    }
+
+    fn application(
+        &mut self,
+        operation: &'static Operation,
+        terms: &[Term],
+        outer: Domain,
+        filling: &mut Filling,
+    ) -> Value {
+        let ty = filling.ty;
+        let mut order: Vec<&Term> = terms.iter().collect();
+        let last = order.len() - 1;
+        let swap_odds = match operation.family {
+            Family::Sum | Family::Choice => 40,
+            Family::Shift | Family::Field => 0,
+            _ => 18,
+        };
+        if last > 0 && operation.shape != Shape::Clamp && self.random.percent(swap_odds) {
+            order.swap(last - 1, last);
+        }
+        // The last operands are the choosiest, so they come first.
+        let mut operands = Values::new();
+        for (position, term) in order.into_iter().enumerate().rev() {
+            let is_amount = operation.shape == Shape::Field && position + 1 >= last;
+            let domain = match operation.domain(position, ty, outer) {
+                _ if is_amount && matches!(terms[last], Term::Related(_)) => Domain::Below(ty.bits() + 1),
+                _ if operation.is(Op::BitwiseAnd) && matches!(term, Term::Varying(_)) => Domain::Any,
+                domain => domain,
+            };
+            operands.insert(0, self.term(term, if is_amount { ty.scalar() } else { ty }, domain, filling));
+        }
+        let result = if operation.gives == Sort::Bool { ty.booleans() } else { ty };
+        self.complete(operation, result, operands)
+    }
+}
