@@ -50,6 +50,7 @@ features! {
     Storage8 "storage8" in Int8 [StorageBuffer8BitAccess] 40 "8-bit integers in storage buffers",
     Storage16 "storage16" [StorageBuffer16BitAccess] 40 "16-bit numbers in storage buffers",
     Vectors "vectors" [] 60 "vectors, with insert, extract and shuffle",
+    VectorLogic "vector-logic" in Vectors [] 80 "and, or and not of boolean vectors",
     Matrices "matrices" in Floats [] 40 "matrices and their products; needs vectors too",
     Structs "structs" [] 45 "structs",
     Arrays "arrays" [] 55 "arrays",

@@ -254,8 +254,8 @@ impl Operation {
     }
 
     /// The type nearest to `wanted` that it can give. Only a float or an integer has its width kept.
-    pub fn nearest(&self, wanted: Basic, mixes_signs: bool) -> Basic {
-        let class = match self.gives.class(wanted.class, mixes_signs) {
+    pub fn nearest(&self, wanted: Basic, features: Features) -> Basic {
+        let class = match self.gives.class(wanted.class, features.has(Feature::MixedSigns)) {
             Class::Bool if self.shape == Shape::Bitcast => Class::Unsigned,
             class => class,
         };
@@ -270,6 +270,7 @@ impl Operation {
         };
         let count = match self.shape {
             Shape::Reduce | Shape::Dot | Shape::Pack => 1,
+            Shape::Same if self.family == Family::Logic && !features.has(Feature::VectorLogic) => 1,
             Shape::Unpack => 2,
             Shape::Cross => 3,
             Shape::Scale | Shape::Assemble | Shape::Transform => wanted.count.max(2),

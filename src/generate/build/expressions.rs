@@ -78,7 +78,7 @@ impl Builder<'_> {
     }
 
     fn result_type(&self, operation: &Operation, wanted: Basic) -> Basic {
-        operation.nearest(wanted, self.has(Feature::MixedSigns))
+        operation.nearest(wanted, self.swarm.features)
     }
 
     fn choose(&self, wish: Wish) -> Option<(&'static Operation, Basic)> {

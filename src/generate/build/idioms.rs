@@ -40,7 +40,8 @@ impl Builder<'_> {
         let (features, mixes_signs) = (self.swarm.features, self.has(Feature::MixedSigns));
         MEMBERS[set].iter().copied().filter(move |it| {
             let takes = it.takes == Sort::Bool || it.takes.class(ty.class, mixes_signs) == ty.class;
-            takes && (it.gives == Sort::Bool || it.nearest(ty, mixes_signs) == ty) && it.is_possible(features)
+            let result = if it.gives == Sort::Bool { ty.booleans() } else { ty };
+            takes && it.nearest(result, features) == result && it.is_possible(features)
         })
     }
 
