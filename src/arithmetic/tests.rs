@@ -141,8 +141,8 @@ fn a_range_allows_every_way_of_grouping_and_fusing() {
 
 #[test]
 fn a_function_allows_its_true_value_and_little_else() {
-    let functions: [(Glsl, fn(f32) -> f32); 13] = [
-        (Glsl::Sin, libm::sinf),
+    let functions = [
+        (Glsl::Sin, libm::sinf as fn(f32) -> f32),
         (Glsl::Cos, libm::cosf),
         (Glsl::Tan, libm::tanf),
         (Glsl::Asin, libm::asinf),

@@ -140,7 +140,8 @@ impl<'a> Types<'a> {
     /// Member `index` of a struct, and its offset.
     pub fn member(&self, Laid { ty, explicit }: Laid, index: u32) -> Lowered<(Laid, u32)> {
         let module = self.module;
-        let member = module.element_type(ty, index).ok_or_else(|| format!("the type {ty} has no member {index}"))?;
+        let member = module.element_type(ty, index).filter(|_| matches!(module.ty(ty), Type::Struct { .. }));
+        let member = member.ok_or_else(|| format!("the type {ty} has no member {index}"))?;
         if explicit.is_none() {
             self.registers(ty)?;
             return Ok((Laid::logical(member), self.table.get(ty).members[index as usize]));

@@ -105,9 +105,8 @@ impl Machine<'_> {
             Ok(base) => base,
             Err(stop) => {
                 // Which words it reads is not known, so nothing must be able to race with it.
-                let is_safe = root.is_some_and(|view| {
-                    !self.program.regions[self.program.views[view.get() as usize].region].may_be_written
-                });
+                let view = root.and_then(|view| self.memory.view(Pointer { view: view.get(), offset: 0 }).ok());
+                let is_safe = view.is_some_and(|view| !self.program.regions[view.region].may_be_written);
                 let open = Self::through_open_pointer(thread, pointer).filter(|_| is_safe).ok_or(stop)?;
                 thread.regs[to as usize..][..layout.len()].fill(open);
                 return Ok(());

@@ -156,7 +156,7 @@ impl Drawing<'_, '_> {
             }
             return Ok(());
         }
-        let cost = 12 * (self.paths.len() * each.len()) as i64;
+        let cost = 24 * (self.paths.len() * each.len()) as i64;
         *if solid.is_empty() { &mut self.speculative_fuel } else { &mut self.machine.fuel } -= cost;
         each.iter().for_each(|it| derivatives::in_picture(it, threads, &self.paths, self.canvas.size[0] as usize + 2));
         Ok(())

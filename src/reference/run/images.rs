@@ -17,7 +17,7 @@ use crate::reference::code::pointer::{COMPARES, Pointer};
 use crate::reference::code::program::Texture;
 
 const SAMPLES: i64 = 4;
-const TEXEL_FUEL: i64 = 30;
+const TEXEL_FUEL: i64 = 60;
 
 impl Machine<'_> {
     #[inline(never)]

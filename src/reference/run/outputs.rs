@@ -26,7 +26,7 @@ fn allowed(program: &Program, value: Value, kind: Kind) -> (Allowed, Option<u64>
         }
         (Value::Bits(bits), _) => (Allowed::exactly(bits), Some(bits), cause),
         (Value::Span { low, extent, step, .. }, Kind::Int(_) | Kind::Bool) => {
-            (Allowed::Bits { low, extent }, Some(low.wrapping_add((extent >> step) / 2 << step)), cause)
+            (Allowed::Bits { low, extent }, Some(low.wrapping_add(((extent >> step) / 2) << step)), cause)
         }
         (_, Kind::Float(format)) => match Floats::from(format).limits(value) {
             Ok((low, high)) => {
