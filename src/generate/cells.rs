@@ -39,6 +39,17 @@ pub(super) fn filter(rows: Rows, mut test: impl FnMut(usize) -> bool) -> Rows {
     half(0, rows as u64) | half(64, (rows >> 64) as u64)
 }
 
+/// As [`filter`], for a test that is harmless in the other rows. Trying all of them is quicker than picking some out.
+#[inline(always)]
+pub(super) fn filter_densely(rows: Rows, mut test: impl FnMut(usize) -> bool) -> Rows {
+    let mut passed = [0_u8; ROWS];
+    passed.iter_mut().enumerate().for_each(|(row, slot)| *slot = test(row).into());
+    // The product gathers the low bits of eight bytes in its top one.
+    let gather = |eight: &[u8; 8]| (u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8;
+    let eights = passed.as_chunks().0;
+    rows & Rows::from_le_bytes(std::array::from_fn(|index| gather(&eights[index])))
+}
+
 /// One scalar of a value or of a variable. The columns of a variable have consecutive numbers.
 pub(super) type Column = u32;
 
@@ -178,5 +189,17 @@ fn merge<T: Copy>(target: &mut [T; ROWS], source: &[T; ROWS], mut rows: Rows) {
         let end = start + (rows >> start).trailing_ones();
         target[start as usize..end as usize].copy_from_slice(&source[start as usize..end as usize]);
         rows &= ALL_ROWS.unbounded_shl(end);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn both_filters_give_the_rows_that_pass() {
+        let (rows, test) = (!(0b1001 | 1 << 126), |row| row % 3 == 0);
+        let expected: Rows = (6..126).step_by(3).map(|row| 1 << row).sum();
+        assert_eq!([filter(rows, test), filter_densely(rows, test)], [expected; 2]);
     }
 }

@@ -185,7 +185,8 @@ impl Features {
 
     /// Removes these and their parts.
     pub fn without(self, features: impl IntoIterator<Item = Feature>) -> Features {
-        features.into_iter().fold(self, |left, unwanted| left.filter(|feature| feature != unwanted))
+        let unwanted = features.into_iter().fold(0, |bits, feature| bits | 1 << feature as u32);
+        self.filter(|feature| !Features(unwanted).has(feature))
     }
 
     pub fn intersection(self, other: Features) -> Features {

@@ -39,8 +39,8 @@ pub(super) fn write(code: &Code, preamble: &Preamble) -> Vec<u32> {
         capabilities: vec![Capability::Shader],
         interface: Vec::new(),
         annotations: Vec::new(),
-        globals: Vec::new(),
-        functions: Vec::new(),
+        globals: Vec::with_capacity(4 * code.values.len()),
+        functions: Vec::with_capacity(6 * code.values.len()),
     };
     (0..code.functions.len() as u32).for_each(|function| writer.function(FunctionId(function)));
     writer.finish(preamble)

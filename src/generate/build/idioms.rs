@@ -25,14 +25,28 @@ impl Builder<'_> {
     pub(super) fn idiom(&mut self) -> Value {
         let class = if self.uses(Feature::Floats, 25) { Class::Float } else { self.sign() };
         let ty = self.scalar_of(class).with_count(self.count());
-        let has_members = |&set: &usize| self.members(set, ty).next().is_some();
-        let possible: u64 = (0..SET_COUNT).filter(has_members).map(|set| 1 << set).sum();
-        let weights = IDIOMS.iter().map(|idiom| if idiom.sets & !possible == 0 { idiom.weight as usize } else { 0 });
-        let term = &IDIOMS[self.random.weighted(weights).expect("sums are always possible")].term;
+        let term = self.outline(ty);
         let mut filling =
             Filling { ty, operations: [None; SET_COUNT], varying: [None; 3], condition: None, constants: [None; 4] };
         self.theme.values.clear();
         self.term(term, ty, Domain::Any, &mut filling)
+    }
+
+    /// One that the program has the operations for, on that type.
+    fn outline(&mut self, ty: Basic) -> &'static Term {
+        let index = self.outlines.iter().position(|known| known.0 == ty).unwrap_or_else(|| {
+            let has_members = |&set: &usize| self.members(set, ty).next().is_some();
+            let possible: u64 = (0..SET_COUNT).filter(has_members).map(|set| 1 << set).sum();
+            let totals = IDIOMS.iter().scan(0, |total, idiom| {
+                *total += if idiom.sets & !possible == 0 { idiom.weight } else { 0 };
+                Some(*total)
+            });
+            self.outlines.push((ty, totals.collect()));
+            self.outlines.len() - 1
+        });
+        let totals = &self.outlines[index].1;
+        let drawn = self.random.range(1..=totals[totals.len() - 1]);
+        &IDIOMS[totals.partition_point(|&total| total < drawn)].term
     }
 
     /// The operations of the set that the program may use on that type.

@@ -136,6 +136,8 @@ pub(in crate::generate) struct Builder<'r> {
     pub(super) cost: u32,
     /// How likely each kind of statement is.
     pub(super) weights: Vec<u32>,
+    /// For each type so far, the running total of the weights of the outlines that suit it.
+    pub(super) outlines: Vec<(Basic, Vec<u32>)>,
 }
 
 impl<'r> Builder<'r> {
@@ -172,6 +174,7 @@ impl<'r> Builder<'r> {
             departures: 0,
             cost: 0,
             weights: Vec::new(),
+            outlines: Vec::new(),
         }
     }
 

@@ -107,7 +107,7 @@ impl Machine<'_> {
         macro_rules! by_operator {
             ($($op:ident)*) => {
                 match operation.operator {
-                    $(Operator::Core(Op::$op) if is_plain => cells::filter(self.active, |row| {
+                    $(Operator::Core(Op::$op) if is_plain => cells::filter_densely(self.active, |row| {
                         let bits = integer::apply(Operator::Core(Op::$op), width, [a[row], b[row], 0, 0]);
                         bits.map(|bits| lanes[row] = bits & mask).is_err()
                     }),)*
@@ -196,7 +196,7 @@ impl Machine<'_> {
         }
         for (leaf, &target) in self.code[result].columns.iter().enumerate() {
             let condition = self.cells.bits(self.column_of(node.operands[0], leaf));
-            let chosen = cells::filter(self.active, |row| condition[row] != 0);
+            let chosen = cells::filter_densely(self.active, |row| condition[row] != 0);
             self.cells.copy(target, self.code[node.operands[1]].columns[leaf], chosen);
             self.cells.copy(target, self.code[node.operands[2]].columns[leaf], self.active & !chosen);
         }

@@ -163,7 +163,7 @@ impl Machine<'_> {
             Exit::Switch { selector, default, cases } => {
                 let lanes = *self.cells.bits(self.code[selector].columns[0]);
                 for (literal, target) in cases {
-                    let taken = cells::filter(rows, |row| lanes[row] == literal);
+                    let taken = cells::filter_densely(rows, |row| lanes[row] == literal);
                     self.send(block, target, taken);
                     rows &= !taken;
                 }

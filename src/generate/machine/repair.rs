@@ -77,7 +77,7 @@ impl Machine<'_> {
     /// Whether the test holds for some component in some active row.
     fn is_ever(&self, value: Value, test: impl Fn(u64) -> bool) -> bool {
         let lanes = self.code[value].columns.iter().map(|&column| self.cells.bits(column));
-        lanes.into_iter().any(|lanes| cells::filter(self.active, |row| test(lanes[row])) != 0)
+        lanes.into_iter().any(|lanes| cells::filter_densely(self.active, |row| test(lanes[row])) != 0)
     }
 
     fn with_constant(&mut self, operator: impl Into<Operator>, value: Value, bits: u64) -> Value {

@@ -35,7 +35,7 @@ impl Machine<'_> {
     /// The active rows in which a boolean scalar is true.
     pub fn rows_where(&self, condition: Value) -> Rows {
         let lanes = self.cells.bits(self.code[condition].columns[0]);
-        cells::filter(self.active, |row| lanes[row] != 0)
+        cells::filter_densely(self.active, |row| lanes[row] != 0)
     }
 
     pub fn define(&mut self, ty: Ty, origin: Origin, columns: Columns) -> Value {
