@@ -13,7 +13,7 @@ fn a_program_is_the_same_in_any_batch_and_has_a_hash() {
     assert!(
         ["8.spv", "8.inputs"].iter().all(|name| folder.read(&format!("a/{name}")) == folder.read(&format!("b/{name}")))
     );
-    let line = folder.print("run --reference a/8.spv");
+    let line = folder.print("run -q --reference a/8.spv");
     let hash = line.trim_end().strip_prefix("a/8.spv ").unwrap();
     assert!(u64::from_str_radix(hash, 16).is_ok(), "{line}");
 }
