@@ -147,7 +147,8 @@ fn state_of(lab: &mut Lab, target: &Watched, record: &Record, input: &Input, mod
                 return Ok(State::Reproduces);
             }
             Verdict::Failed(failure) => {
-                let suspect = Suspect::of(lab, target, invocation, module, &input.feed, &trial)?;
+                let mut suspect = Suspect::of(target, invocation, &trial, &lab.rules);
+                suspect.iter_mut().try_for_each(|suspect| suspect.place(lab, module, &input.feed))?;
                 let seen = suspect.as_ref().map_or(&failure.bug, |suspect| &suspect.bug);
                 if is_same_bug(seen, &record.bug) || is_vaguer(seen, &record.bug) {
                     return Ok(State::Reproduces);

@@ -1,15 +1,23 @@
 use crate::support::{Folder, data, expect};
 
 #[test]
-fn every_command_has_examples() {
+fn every_command_has_its_summary_examples_and_documented_flags() {
     let folder = Folder::new();
     let help = folder.print("--help");
     let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
     let commands: Vec<_> =
         listed.filter_map(|line| line.split_whitespace().next()).filter(|&it| it != "help").collect();
     assert!(commands.contains(&"explain") && help.contains("Examples:"));
+    let pages = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/docs")).unwrap();
+    let pages: String = pages.filter_map(|page| std::fs::read_to_string(page.unwrap().path()).ok()).collect();
     for command in commands {
-        assert!(folder.print(&format!("{command} --help")).contains("Example"), "{command}");
+        let own = folder.print(&format!("{command} --help"));
+        assert!(own.contains("Example"), "{command}");
+        assert!(help.contains(own.lines().next().unwrap()), "{command} does not open with its own summary");
+        let options = own.lines().filter(|line| line.trim_start().starts_with('-'));
+        for flag in options.filter_map(|line| line.split_whitespace().find(|word| word.starts_with("--"))) {
+            assert!(pages.contains(flag), "no page has {command} {flag}");
+        }
     }
 }
 

@@ -41,16 +41,12 @@ fn a_zero_of_either_sign_is_no_finding() {
 
 #[test]
 #[ignore = "needs a Vulkan driver"]
-fn an_endless_or_undefined_input_is_only_compiled() {
-    let endless = "OpBranch %loop\n%loop = OpLabel\n%result = OpLoad %u %word Volatile\nOpLoopMerge %end %loop None
-        OpBranchConditional %true %loop %end\n%end = OpLabel";
-    let stray = "%far = OpAccessChain %to_word %buffer %c0 %top\nOpStore %far %x\n%result = OpCopyObject %u %x";
-    for code in [endless, stray] {
-        let place = Place::with_code(code);
-        exits(place.run("hunt in.spv -o c --vulkan --count 2 --timeout 5 --fail-on-finding").args(FUZZING), 0);
-        let target = &place.summary("c")["targets"][0];
-        assert!(target["accepted"] == 2 && target["compared"] == 0, "{target:#}");
-    }
+fn an_input_with_undefined_behaviour_is_only_compiled() {
+    let place =
+        Place::with_code("%far = OpAccessChain %to_word %buffer %c0 %top\nOpStore %far %x\n%result = OpNot %u %x");
+    exits(place.run("hunt in.spv -o c --vulkan --count 2 --fail-on-finding").args(FUZZING), 0);
+    let target = &place.summary("c")["targets"][0];
+    assert!(target["accepted"] == 2 && target["compared"] == 0, "{target:#}");
 }
 
 #[test]

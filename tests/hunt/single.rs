@@ -73,3 +73,13 @@ fn a_module_is_reduced_for_a_test_and_stays_well_defined() {
     assert!(exits(&mut place.run("reduce in.spv -o none.spv -- false"), 1).contains("does not show the bug"));
     exits(&mut place.run("reduce in.spv -o none.spv"), 2);
 }
+
+#[test]
+fn steps_that_change_the_result_are_not_blamed_on_the_compiler() {
+    let place = Place::with_code(MIXED);
+    // It only marks access chains as in bounds.
+    optimiser(&place, &["65:66"]);
+    exits(&mut place.run("in.spv -o v.spv --seed 1 --steps 3 --allow-behaviour-change --passes change_operators"), 0);
+    let message = exits(&mut place.run("in.spv -o small.spv --shrink v.transformations --compiler 'cc {} {out}'"), 0);
+    assert!(message.contains("the steps change the behaviour") && !place.path("small.finding").exists(), "{message}");
+}

@@ -138,11 +138,11 @@ impl Reduce {
                     continue;
                 }
                 let trial = lab.try_variant(target, &invocation, input, &input.bytes)?;
-                if let Some(suspect) = Suspect::of(lab, target, &invocation, &input.bytes, &input.feed, &trial)? {
+                if let Some(suspect) = Suspect::of(target, &invocation, &trial, &lab.rules) {
                     let (time, retries) = (Some(self.duration), self.test_repeats.get() - 1);
                     let effort = Effort { time, retries, targets: &targets, ..Effort::default() };
                     let conclusion =
-                        triage(lab, &Register::new(Ignore::default()), &suspect, input, &input.unfuzzed(), effort)?;
+                        triage(lab, &Register::new(Ignore::default()), suspect, input, &input.unfuzzed(), effort)?;
                     let report = single::report_of(conclusion).map_err(|reason| anyhow!("{}: {reason}", input.name))?;
                     single::publish(&report, &self.output.with_extension("finding"), console)?;
                     let (module, data) = report

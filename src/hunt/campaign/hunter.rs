@@ -223,31 +223,23 @@ impl<'a> Hunter<'a> {
     ) -> Result<(Fate, Option<String>)> {
         let (Attempt { target, invocation, input, seed }, ledger) = (attempt, self.ledger);
         let is_fuzzed = !variant.sequence.is_empty();
-        let failure = match &trial.verdict {
-            Verdict::Agrees => return Ok((Fate::Compared, None)),
-            Verdict::Accepted => return Ok((Fate::NotCompared(NOTHING_TO_COMPARE.into()), None)),
-            Verdict::NotCompared(cause) => return Ok((Fate::NotCompared(cause.clone()), None)),
-            Verdict::TooSlow => return Ok((Fate::NotCompared(TOO_SLOW.into()), None)),
-            Verdict::Inconclusive(_) => return Ok((Fate::NotAccepted(Cause::Inconclusive), None)),
-            Verdict::Refused(signature) => {
-                list(&mut self.tally.unsupported, attempt, signature, is_fuzzed);
-                return Ok((Fate::NotAccepted(Cause::Unsupported), None));
-            }
-            Verdict::Failed(failure) => failure,
+        let Some(suspect) = Suspect::of(target, invocation, trial, &self.lab.rules) else {
+            let fate = match &trial.verdict {
+                Verdict::Agrees => Fate::Compared,
+                Verdict::Accepted => Fate::NotCompared(NOTHING_TO_COMPARE.into()),
+                Verdict::NotCompared(cause) => Fate::NotCompared(cause.clone()),
+                Verdict::TooSlow => Fate::NotCompared(TOO_SLOW.into()),
+                Verdict::Refused(signature) => {
+                    list(&mut self.tally.unsupported, attempt, signature, is_fuzzed);
+                    Fate::NotAccepted(Cause::Unsupported)
+                }
+                Verdict::Inconclusive(_) | Verdict::Failed(_) => Fate::NotAccepted(Cause::Inconclusive),
+            };
+            return Ok((fate, None));
         };
-        // No debugger is needed for what is already ignored.
-        let is_ignored = ledger.register.ignore.matches(&failure.bug, &trial.seen.printed);
-        let suspect =
-            (!is_ignored).then(|| Suspect::of(&mut self.lab, target, invocation, &variant.bytes, &input.feed, trial));
-        let conclusion = match suspect.transpose()?.flatten() {
-            None => Conclusion::Ignored,
-            Some(suspect) => {
-                let (deadline, targets) = (ledger.triage_deadline(), &ledger.settings.targets[..]);
-                let effort =
-                    Effort { deadline, seed: is_fuzzed.then_some(seed), inherited, targets, ..Effort::default() };
-                triage(&mut self.lab, &ledger.register, &suspect, input, variant, effort)?
-            }
-        };
+        let (deadline, targets) = (ledger.triage_deadline(), &ledger.settings.targets[..]);
+        let effort = Effort { deadline, seed: is_fuzzed.then_some(seed), inherited, targets, ..Effort::default() };
+        let conclusion = triage(&mut self.lab, &ledger.register, suspect, input, variant, effort)?;
         self.enter(attempt, conclusion, is_fuzzed)
     }
 

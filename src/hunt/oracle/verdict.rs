@@ -69,7 +69,10 @@ pub(crate) fn judge(outcome: &Outcome, expected: Option<&Behaviour>, written: Op
         (Outcome::Crashed { signature, .. } | Outcome::LostDevice(signature), _) => failed(Class::Crash, signature),
         (Outcome::Hung, _) => failed(Class::Hang, HANG),
         (Outcome::InvalidOutput(signature), _) => failed(Class::InvalidOutput, signature),
-        (Outcome::NotComparable(reason), _) => Verdict::NotCompared(reason.clone()),
+        (Outcome::NotComparable(reason), _) => {
+            let doubt = expected.filter(|expected| !expected.may_execute()).and_then(Behaviour::doubt);
+            Verdict::NotCompared(doubt.unwrap_or_else(|| reason.clone()))
+        }
         (Outcome::Accepted | Outcome::Wrote | Outcome::Ran(_), None) => Verdict::Accepted,
         (Outcome::Accepted, Some(expected)) => expected.doubt().map_or(Verdict::Accepted, Verdict::NotCompared),
         (Outcome::Ran(actual), Some(expected)) => compare(expected, actual),

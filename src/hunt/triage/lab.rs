@@ -48,6 +48,7 @@ pub(crate) struct Sample<'a> {
     pub expected: Option<&'a Behaviour>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Trial {
     pub verdict: Verdict,
     pub seen: Observation,
@@ -123,7 +124,7 @@ impl Lab {
             seen = target.observe_surely(&mut self.bench, invocation, &subject)?;
         }
         let verdict = match (&seen.outcome, seen.written.as_deref().zip(expected.and_then(Behaviour::results))) {
-            (Outcome::Accepted, _) if gave_up => Verdict::TooSlow,
+            (Outcome::Accepted | Outcome::NotComparable(_), _) if gave_up => Verdict::TooSlow,
             (Outcome::Wrote, Some((written, _))) if written == module => {
                 oracle::judge(&seen.outcome, expected, expected)
             }

@@ -15,6 +15,8 @@ mod register;
 mod screen;
 mod shrink;
 mod suspect;
+#[cfg(test)]
+mod tests;
 mod traits;
 mod watched;
 

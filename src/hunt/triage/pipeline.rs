@@ -9,7 +9,7 @@ use super::input::Input;
 use super::lab::{Lab, Sample, Trial};
 use super::minimise::minimise;
 use super::register::{Entry, Register};
-use super::screen::{Screened, screen};
+use super::screen::{Screened, screen, screen_crash};
 use super::shrink::Shrinker;
 use super::suspect::{Care, Suspect};
 use super::traits;
@@ -68,15 +68,24 @@ impl From<Entry> for Conclusion {
 pub(crate) fn triage(
     lab: &mut Lab,
     register: &Register,
-    suspect: &Suspect,
+    mut suspect: Suspect,
     input: &Input,
     variant: &Variant,
     effort: Effort,
 ) -> Result<Conclusion> {
     let (started, identity) = (Instant::now(), suspect.target.identity());
-    let name = bug::name(&identity.slug, &identity.name, &suspect.bug);
-    let backtrace = suspect.place.as_ref().map_or("", |place| &place.backtrace);
-    if register.ignore.has_name(&name) || register.ignore.matches(&suspect.bug, backtrace) {
+    let name_of = |suspect: &Suspect| bug::name(&identity.slug, &identity.name, &suspect.bug);
+    let is_ignored =
+        |it: &Suspect| register.ignore.has_name(&name_of(it)) || register.ignore.matches(&it.bug, &it.printed);
+    if suspect.needs_place() && !register.ignore.matches(&suspect.bug, &suspect.printed) {
+        if let Some(entry) = screen_crash(lab, register, &suspect, input, &variant.bytes)? {
+            return Ok(entry.into());
+        }
+        suspect.place(lab, &variant.bytes, &input.feed)?;
+        register.note_debugging(started.elapsed());
+    }
+    let (name, suspect) = (name_of(&suspect), &suspect);
+    if is_ignored(suspect) {
         return Ok(Conclusion::Ignored);
     }
     let mut _claim = None;
@@ -92,7 +101,7 @@ pub(crate) fn triage(
         return Ok(excuse);
     }
     let screened = suspect.is_vague.then(|| screen(lab, register, suspect, input, variant)).transpose()?;
-    let (mut masked, variant) = match (screened, effort.inherited) {
+    let (masked, variant) = match (screened, effort.inherited) {
         (Some(Screened::Fresh(masked, variant)), inherited) if inherited.is_none() || !masked.masks.is_empty() => {
             (masked, variant)
         }
@@ -104,21 +113,34 @@ pub(crate) fn triage(
     if register.is_full() {
         return Ok(Conclusion::NotShrunk);
     }
+    investigate(lab, register, masked, input, &variant, effort)
+}
 
+/// The costly part, for a failure that is not known. `masked` may keep known bugs out of the variant.
+fn investigate(
+    lab: &mut Lab,
+    register: &Register,
+    mut masked: Suspect,
+    input: &Input,
+    variant: &Variant,
+    effort: Effort,
+) -> Result<Conclusion> {
+    let (started, suspect) = (Instant::now(), &masked.clone());
     let unconfirmed = || Ok(Conclusion::Unconfirmed(suspect.bug.clone()));
     let Some(mut trial) = confirm(lab, &masked, input, &variant.bytes, effort)? else { return unconfirmed() };
-    let before = masked.invocation.clone();
     let (reduced, fully_shrunk) = match effort.shrunk {
         Some(fully_shrunk) => (variant.clone(), fully_shrunk),
-        None => Shrinker { lab, input, deadline: effort.deadline }.shrink(&mut masked, &variant)?,
+        None => Shrinker { lab, input, deadline: effort.deadline }.shrink(&mut masked, variant)?,
     };
     let kinds = traits::telling_kinds(&reduced.sequence);
-    if let Some(entry) = register.find_released(&identity.name, &suspect.bug, &kinds).filter(|_| suspect.is_vague) {
+    if let Some(entry) =
+        register.find_released(suspect.target.name(), &suspect.bug, &kinds).filter(|_| suspect.is_vague)
+    {
         return Ok(entry.into());
     }
     let mut unmasked = masked.clone();
     unmasked.masks.clear();
-    if reduced.bytes != variant.bytes || masked.invocation != before || !masked.masks.is_empty() {
+    if reduced.bytes != variant.bytes || masked.invocation != suspect.invocation || !masked.masks.is_empty() {
         if let Some(excuse) = excuse(lab, suspect, input, &reduced.bytes)? {
             return Ok(excuse);
         }

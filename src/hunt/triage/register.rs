@@ -18,6 +18,8 @@ const LOOK_FACTOR: u64 = 4;
 const FIRST_LOOK_AT_KNOWN: u64 = 64;
 /// Failures that cannot be told from a known bug without reducing them get at most one part in this many of the time.
 const SHARE_FOR_DOUBTS: u32 = 4;
+/// The debugger takes as long as dozens of runs. Past this and the same share, it is spared crashes that look known.
+const FREE_DEBUGGING: Duration = Duration::from_secs(10);
 
 /// Whether a failure with the signature of `seen` is the bug of `stored`. Release 0.1 knew no place for a hang or a panic.
 pub(crate) fn is_same_bug(seen: &Bug, stored: &Bug) -> bool {
@@ -45,7 +47,7 @@ pub(super) struct Entry {
     /// The one that is being tested, which for a known bug may be another build than the record's.
     target: String,
     bug: Bug,
-    blamed_pass: Option<String>,
+    pub blamed_pass: Option<String>,
     pub operations: Vec<String>,
     pub step_kinds: Vec<String>,
     pub is_ignored: bool,
@@ -81,7 +83,7 @@ impl Entry {
 }
 
 pub(crate) struct Register {
-    pub ignore: Ignore,
+    pub(super) ignore: Ignore,
     started: Instant,
     book: Mutex<Book>,
 }
@@ -94,6 +96,8 @@ struct Book {
     findings: usize,
     /// Spent on reducing what turned out to be known.
     wasted: Duration,
+    /// Spent in the debugger.
+    debugging: Duration,
 }
 
 /// Keeps other threads off one bug.
@@ -141,6 +145,19 @@ impl Register {
     pub(super) fn find(&self, target: &str, bug: &Bug) -> Option<Entry> {
         let is_it = |it: &&Entry| it.bug == *bug || it.is_released && is_same_bug(bug, &it.bug);
         self.book().entries.iter().filter(|it| it.target == target).find(is_it).cloned()
+    }
+
+    pub(super) fn note_debugging(&self, time: Duration) {
+        self.book().debugging += time;
+    }
+
+    /// The crashes with a known place that `bare` may be. There are none while the debugger has time to tell.
+    pub(super) fn placed_like(&self, target: &str, bare: &Bug) -> Vec<Entry> {
+        let book = self.book();
+        let is_short_of_time = book.debugging > FREE_DEBUGGING + self.started.elapsed() / SHARE_FOR_DOUBTS;
+        let start = format!("{} in ", bare.signature);
+        let is_like = |it: &&Entry| is_short_of_time && it.target == target && it.bug.signature.starts_with(&start);
+        book.entries.iter().filter(is_like).cloned().collect()
     }
 
     /// `None` if another thread has it.

@@ -76,6 +76,32 @@ pub(super) fn screen<'a>(
     Ok(possible.map_or(Screened::Fresh(suspect, variant), Screened::Possible))
 }
 
+/// The known crash that `bare` is likely to be, if there is no time to ask the debugger: `module` has its operations, and
+/// goes through without its pass.
+pub(super) fn screen_crash(
+    lab: &mut Lab,
+    register: &Register,
+    bare: &Suspect,
+    input: &Input,
+    module: &[u8],
+) -> Result<Option<Entry>> {
+    let entries = register.placed_like(bare.target.name(), &bare.bug);
+    if entries.is_empty() {
+        return Ok(None);
+    }
+    let operations = traits::operations(&Module::read(module)?);
+    let expanded = bare.target.expand(&mut lab.bench, &bare.invocation)?;
+    for entry in entries.into_iter().filter(|entry| entry.operations.iter().all(|it| operations.contains_key(it))) {
+        let mut draft = bare.clone();
+        draft.invocation = expanded.clone();
+        draft.invocation.passes.retain(|unit| unit.split(' ').next_back() != entry.blamed_pass.as_deref());
+        if draft.invocation != expanded && still_fails(lab, &draft, input, module)? == Some(false) {
+            return Ok(Some(entry));
+        }
+    }
+    Ok(None)
+}
+
 /// `None` if the run does not tell, as when the changed program is no longer well defined.
 fn still_fails(lab: &mut Lab, suspect: &Suspect, input: &Input, module: &[u8]) -> Result<Option<bool>> {
     let mut expected = None;
@@ -90,7 +116,7 @@ fn still_fails(lab: &mut Lab, suspect: &Suspect, input: &Input, module: &[u8]) -
     Ok(match suspect.run(lab, sample, Care::Quick)?.verdict {
         Verdict::Failed(failure) if failure.bug.class == suspect.bug.class => Some(true),
         Verdict::Agrees => Some(false),
-        Verdict::Accepted if !suspect.is_wrong_result() => Some(false),
+        Verdict::Accepted | Verdict::NotCompared(_) if !suspect.is_wrong_result() => Some(false),
         _ => None,
     })
 }

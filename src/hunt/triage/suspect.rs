@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::input::{Feed, Input};
-use super::lab::{Lab, Sample, Trial};
+use super::lab::{Lab, Rules, Sample, Trial};
 use super::traits;
 use super::watched::Watched;
 use crate::hunt::bug::{Bug, Class};
@@ -33,9 +33,13 @@ pub(crate) struct Suspect<'a> {
     pub bug: Bug,
     /// What one run shows of it.
     glance: Bug,
+    /// The run that showed it, until its place has been looked for.
+    unplaced: Option<Trial>,
     pub(super) place: Option<Place>,
+    /// By the target, and then by the debugger.
+    pub(super) printed: String,
     /// Many bugs look like it, so only what is left after reduction tells them apart.
-    pub is_vague: bool,
+    pub(super) is_vague: bool,
     /// Each showing resets a GPU.
     pub(super) loses_device: bool,
     /// Operations that are taken out of each variant before it is tested, so that known bugs do not show.
@@ -43,32 +47,36 @@ pub(crate) struct Suspect<'a> {
 }
 
 impl<'a> Suspect<'a> {
-    /// The failure that `trial` found in `module`, if any. Where its words do not name it, the debugger is asked.
-    pub(crate) fn of(
-        lab: &mut Lab,
-        target: &'a Watched,
-        invocation: &Invocation,
-        module: &[u8],
-        feed: &Feed,
-        trial: &Trial,
-    ) -> Result<Option<Self>> {
-        let Some(failure) = trial.failure() else { return Ok(None) };
-        let (glance, is_matched) = (failure.bug.clone(), lab.rules.pattern.is_some());
-        let place = if is_matched { None } else { locate(lab, target, invocation, module, feed, trial)? };
-        let is_vague = match &place {
-            Some(place) => place.is_vague,
-            None => !is_matched && matches!(glance.class, Class::WrongResult | Class::Hang),
-        };
-        Ok(Some(Self {
+    /// The failure that `trial` found, if any.
+    pub(crate) fn of(target: &'a Watched, invocation: &Invocation, trial: &Trial, rules: &Rules) -> Option<Self> {
+        let (bug, is_matched) = (trial.failure()?.bug.clone(), rules.pattern.is_some());
+        Some(Self {
             target,
             invocation: invocation.clone(),
-            bug: Bug::new(glance.class, place.as_ref().map_or(&glance.signature, |place| &place.signature)),
-            glance,
-            place,
-            is_vague,
+            is_vague: !is_matched && matches!(bug.class, Class::WrongResult | Class::Hang),
+            glance: bug.clone(),
+            bug,
+            unplaced: (!is_matched && needs_place(trial)).then(|| trial.clone()),
+            place: None,
+            printed: trial.seen.printed.clone(),
             loses_device: matches!(trial.seen.outcome, Outcome::LostDevice(_)),
             masks: Vec::new(),
-        }))
+        })
+    }
+
+    pub(super) fn needs_place(&self) -> bool {
+        self.unplaced.is_some()
+    }
+
+    /// Asks the debugger where it fails on `module`, if its words do not name it and that has not been done.
+    pub(crate) fn place(&mut self, lab: &mut Lab, module: &[u8], feed: &Feed) -> Result<()> {
+        let Some(trial) = self.unplaced.take() else { return Ok(()) };
+        self.place = locate(lab, self.target, &self.invocation, module, feed, &trial)?;
+        if let Some(place) = &self.place {
+            (self.bug.signature, self.is_vague) = (place.signature.clone(), place.is_vague);
+            self.printed += &place.backtrace;
+        }
+        Ok(())
     }
 
     pub(super) fn is_wrong_result(&self) -> bool {
@@ -133,6 +141,10 @@ impl<'a> Suspect<'a> {
     }
 }
 
+fn needs_place(trial: &Trial) -> bool {
+    matches!(trial.seen.outcome, Outcome::Hung | Outcome::Crashed { is_bare: true, .. })
+}
+
 fn locate(
     lab: &mut Lab,
     target: &Watched,
@@ -141,9 +153,6 @@ fn locate(
     feed: &Feed,
     trial: &Trial,
 ) -> Result<Option<Place>> {
-    if !matches!(trial.seen.outcome, Outcome::Hung | Outcome::Crashed { is_bare: true, .. }) {
-        return Ok(None);
-    }
     let subject = Subject { module, inputs: &feed.inputs, compile_only: trial.compile_only };
     target.locate(&mut lab.bench, invocation, &subject, &trial.seen)
 }

@@ -125,8 +125,9 @@ impl Judge for Compiler<'_> {
             if let Verdict::NotCompared(cause) | Verdict::Inconclusive(cause) = &trial.verdict {
                 self.doubt.get_or_init(|| cause.clone());
             }
-            let suspect = Suspect::of(lab, target, invocation, module, &input.feed, &trial)?;
-            Ok(suspect.is_some_and(|suspect| self.suspect.set(suspect).is_ok()))
+            let Some(mut suspect) = Suspect::of(target, invocation, &trial, &lab.rules) else { return Ok(false) };
+            suspect.place(lab, module, &input.feed)?;
+            Ok(self.suspect.set(suspect).is_ok())
         })
     }
 
@@ -142,7 +143,8 @@ impl Judge for Compiler<'_> {
         let Some(suspect) = self.suspect.get() else { return Ok(()) };
         let effort = Effort { shrunk: Some(is_minimal), retries: self.setup.repeats - 1, ..Effort::default() };
         let register = Register::new(Ignore::default());
-        let conclusion = self.with_lab(|lab| triage(lab, &register, suspect, &self.setup.input, variant, effort))?;
+        let conclusion =
+            self.with_lab(|lab| triage(lab, &register, suspect.clone(), &self.setup.input, variant, effort))?;
         match single::report_of(conclusion) {
             Ok(report) => single::publish(&report, &self.setup.place, job.console)?,
             Err(reason) => job.console.warn(format_args!("there is no report, because {reason}")),
