@@ -46,8 +46,8 @@ fn weight(module: &Module, inst: Inst) -> Option<Weight> {
     use Op::*;
     Some(match module.op(inst) {
         Function | FunctionParameter | FunctionEnd | Label | Branch | Return | ReturnValue | Unreachable | Line
-        | NoLine | Nop | SelectionMerge | TypeVoid | TypeFunction | TypePointer | TypeInt | TypeFloat | TypeBool
-        | TypeVector | Constant | ConstantTrue | ConstantFalse => return None,
+        | NoLine | Nop | ExtInstImport | SelectionMerge | TypeVoid | TypeFunction | TypePointer | TypeInt
+        | TypeFloat | TypeBool | TypeVector | Constant | ConstantTrue | ConstantFalse => return None,
         _ if module.is_non_semantic(inst) => return None,
         CompositeExtract | CompositeConstruct | CopyObject | Bitcast | Select | UConvert | SConvert | FConvert
         | ConvertFToS | ConvertFToU | ConvertSToF | ConvertUToF => Weight::Carriage,
