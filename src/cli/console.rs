@@ -10,6 +10,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::host::formats::Input;
 use crate::host::inputs::{self, Loaded};
+pub(super) use crate::hunt::report::counted;
 
 /// The reader of standard output has gone, as with `| head`. The command ends, and that is no failure.
 #[derive(Debug, thiserror::Error)]
@@ -78,9 +79,4 @@ impl Console {
 fn report(text: String) {
     let text = text.replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), "\u{FFFD}");
     let _ = io::stderr().write_all(text.as_bytes());
-}
-
-/// "1 step", "2 steps".
-pub(super) fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -41,7 +41,7 @@ impl Outputs {
         self.junit.iter().try_for_each(|path| junit::write_campaign(&snapshot, path))?;
         console.summary(format_args!(
             "{}, {}; see {} or {}",
-            counted(snapshot.state.tally.variants as usize, "variant"),
+            counted(snapshot.state.tally.variants, "variant"),
             counted(snapshot.findings.whole.len(), "finding"),
             campaign.join(names::SUMMARY_PAGE).display(),
             campaign.join(names::INDEX).display()

@@ -215,6 +215,7 @@ impl<'a> Ledger<'a> {
         self.folder.adopt(&known)?;
         let Shared { state, notes } = &mut *self.shared();
         state.tally.known.insert(name.into());
+        state.tally.heirs.insert(name.into(), target.into());
         notes.findings.insert(name.into());
         notes.faulty_targets.insert(target.into());
         notes.news.push(format!("saw the known {name} again: {}", known.record.bug));

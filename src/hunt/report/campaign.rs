@@ -14,8 +14,8 @@ const MAX_EXAMPLES: usize = 5;
 pub(super) fn headline(summary: &Summary) -> Block {
     let known = summary.findings.iter().filter(|it| !it.new).count();
     let findings = match (summary.findings.len() - known, known) {
-        (new, 0) => counted(new as u64, "finding"),
-        (new, known) => format!("{} and {known} known", counted(new as u64, "new finding")),
+        (new, 0) => counted(new, "finding"),
+        (new, known) => format!("{} and {known} known", counted(new, "new finding")),
     };
     let time = humantime::format_duration(Duration::from_secs(summary.seconds));
     let seed = summary.seed.map(|seed| format!(", with `--seed {seed}`")).unwrap_or_default();
@@ -66,7 +66,8 @@ pub(super) fn remarks(summary: &Summary, target: &TargetEntry) -> Vec<Line> {
     if !target.not_accepted.is_empty() {
         let causes: Vec<_> = target.not_accepted.iter().map(|(it, count)| format!("{count} {}", words(*it))).collect();
         let variants = counted(target.variants - target.accepted, "variant");
-        remarks.push(line(&format!("{{}} did not accept {variants}: {}.", causes.join(", ")), &[target.name]));
+        remarks
+            .push(line(&format!("{{}} failed on or did not get {variants}: {}.", causes.join(", ")), &[target.name]));
     }
     if !target.not_compared.is_empty() {
         let mut reasons: Vec<_> = target.not_compared.iter().collect();
@@ -80,7 +81,7 @@ pub(super) fn remarks(summary: &Summary, target: &TargetEntry) -> Vec<Line> {
         remarks.push(remark.then(&if rest == 0 { ".".into() } else { format!(", {rest} for other reasons.") }, &[]));
     }
     if !target.untested_inputs.is_empty() {
-        let inputs = counted(target.untested_inputs.len() as u64, "input");
+        let inputs = counted(target.untested_inputs.len(), "input");
         let remark = line(&format!("{{}} was not tested on {inputs}: "), &[target.name]);
         remarks.push(examples(remark, &target.untested_inputs).then(".", &[]));
     }
@@ -113,7 +114,7 @@ fn examples(mut start: Line, items: &[&str]) -> Line {
 
 /// How much fuzzing it needs, and how often it showed.
 pub(super) fn frequency(finding: &FindingEntry) -> String {
-    let origin = if finding.steps == 0 { "needs no fuzzing".into() } else { counted(finding.steps as u64, "step") };
+    let origin = if finding.steps == 0 { "needs no fuzzing".into() } else { counted(finding.steps, "step") };
     format!("{origin}, {}", counted(finding.variants, "variant"))
 }
 
@@ -132,7 +133,7 @@ pub(super) fn findings(summary: &Summary) -> Vec<Block> {
 pub(super) fn left_out(summary: &Summary) -> Vec<Block> {
     let damaged = summary.damaged.iter().map(|it| line("{}: {}", &[&it.name, it.reason]));
     let unjudged = summary.unjudged.iter().map(|it| {
-        let start = line(&format!("{{}}, for {}: ", counted(it.inputs.len() as u64, "input")), &[it.reason]);
+        let start = line(&format!("{{}}, for {}: ", counted(it.inputs.len(), "input")), &[it.reason]);
         examples(start, &it.inputs)
     });
     let set_aside = summary.set_aside.iter().map(|SetAside { input, target, flags, reason }| {

@@ -61,7 +61,9 @@ fn failing(record: &Record, commands: &[Vec<String>]) -> String {
         let validate = quote(&[&["spirv-val".into()], &record.rules.validator_flags[..], &[WRITTEN.into()]].concat());
         return chain([format!("rm -f {WRITTEN}")].into_iter().chain(lines).chain([validate]));
     }
-    let needed = record.failed_command.map_or(usize::MAX, |failed| failed.saturating_add(1));
+    // An invalid output shows only in the command that reads it.
+    let last = record.failed_command.filter(|_| record.bug.class != Class::InvalidOutput);
+    let needed = last.map_or(usize::MAX, |last| last.saturating_add(1));
     chain(lines.take(needed).map(|line| guarded(record, line)))
 }
 
@@ -92,6 +94,7 @@ fn on_driver(record: &Record, device: usize, launcher: &[String]) -> Vec<Block> 
         flags.extend(["--launcher".into(), quote(launcher)]);
     }
     let ours = |words: &str| format!("spirv-fuzz {words} {}", quote(&flags)).trim_end().to_owned();
+    let mode = if record.cannot_be_run { " --compile-only" } else { "" };
     let mut blocks = match &record.amber {
         Some(Amber::Command(amber)) => vec![
             paragraph("In this folder, Amber runs {}. It fails while the bug is there.", &[AMBER]),
@@ -101,7 +104,7 @@ fn on_driver(record: &Record, device: usize, launcher: &[String]) -> Vec<Block> 
         None => Vec::new(),
     };
     blocks.push(paragraph("With spirv-fuzz, in this folder. The second command fails while the bug is there.", &[]));
-    blocks.push(code("sh", &[ours(&format!("run {INPUT} {REDUCED}")), ours("recheck . --vulkan")].join("\n")));
+    blocks.push(code("sh", &[ours(&format!("run {INPUT} {REDUCED}{mode}")), ours("recheck . --vulkan")].join("\n")));
     blocks
 }
 

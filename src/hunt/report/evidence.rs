@@ -5,8 +5,9 @@ use anyhow::Result;
 use super::write::add_report;
 use crate::exec::{Data, Difference, Job, Results};
 use crate::hunt::store::names::*;
-use crate::hunt::store::{Files, Record, WrongWord};
+use crate::hunt::store::{Amber, Files, Record, TargetSpec, WrongWord};
 use crate::hunt::target;
+use crate::vulkan::amber;
 use crate::{Facts, Variant, explain, ir};
 
 /// From `compiled` on, each field is of the smallest module: `minimal` if there is one, else `reduced`.
@@ -29,7 +30,7 @@ pub(crate) struct Evidence<'a> {
 }
 
 impl Evidence<'_> {
-    /// Every file but `finding.json`. It fills in the record's `sources`, `wrong_word` and `amber`.
+    /// Every file but `finding.json`. It fills in the record's `sources`, `cannot_be_run`, `wrong_word` and `amber`.
     pub(crate) fn files(&self, record: &mut Record) -> Result<Files> {
         let mut files = Files::new();
         let mut add = |name: &str, contents: &[u8]| drop(files.insert(name.into(), contents.into()));
@@ -40,7 +41,7 @@ impl Evidence<'_> {
         add(OUTPUT, self.printed.as_bytes());
         for (name, data) in [(INPUT_DATA, Some(self.data)), (MINIMAL_DATA, self.minimal.map(|(_, data)| data))] {
             if let Some(data) = data.filter(|data| **data != Data::default()) {
-                add(name, &crate::hunt::store::to_json(data)?);
+                add(name, data.to_json().as_bytes());
             }
         }
         let modules = [
@@ -56,6 +57,7 @@ impl Evidence<'_> {
         record.sources = self.sources.iter().map(|(name, _)| kept_name(name)).collect();
         record.sources.iter().zip(self.sources).for_each(|(name, (_, contents))| add(name, contents));
 
+        record.cannot_be_run = self.jobs.is_empty();
         record.wrong_word = self.difference.map(wrong_word);
         if let Some((expected, actual)) = self.difference.and_then(|it| it.expected.picture().zip(it.actual.picture()))
         {
@@ -63,8 +65,33 @@ impl Evidence<'_> {
             add(ACTUAL_PICTURE, &actual.to_png()?);
             add(DIFFERENCE_PICTURE, &expected.difference(&actual).to_png()?);
         }
+        record.amber = self.amber(record).map(|script| match script {
+            Ok(script) => {
+                add(AMBER, script.text.as_bytes());
+                script.files.iter().for_each(|(name, contents)| add(name, contents));
+                Amber::Command(script.command)
+            }
+            Err(lacking) => Amber::Lacks(lacking),
+        });
         add_report(record, &mut files);
         Ok(files)
+    }
+
+    /// `None` if the bug would not show in a run on a driver.
+    fn amber(&self, record: &Record) -> Option<Result<amber::Script, String>> {
+        let shader = match record.target.spec {
+            TargetSpec::Driver { .. } if self.minimal.is_some() => MINIMAL,
+            TargetSpec::Driver { .. } => REDUCED,
+            _ => self.difference.map(|_| WRITTEN)?,
+        };
+        let index = self.difference.map(|difference| difference.expected.job);
+        Some(match (index, self.jobs) {
+            (None, [_, _, ..]) => Err("several entry points".into()),
+            (index, jobs) => match jobs.get(index.unwrap_or(0)) {
+                Some(job) => amber::script(job, self.expected, index.unwrap_or(0), shader),
+                None => Err("a pipeline around a shader that is only compiled".into()),
+            },
+        })
     }
 }
 

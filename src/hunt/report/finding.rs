@@ -95,13 +95,13 @@ fn claim(record: &Record, files: &dyn Files, has_hazards: bool) -> Vec<Block> {
         Class::WrongResult => "gives a wrong result for".into(),
         _ => "refuses".into(),
     };
-    let subject = if files.has(MINIMAL) { "`minimal.spv`, which was cut from `reduced.spv`" } else { "`reduced.spv`" };
+    let subject = if files.has(MINIMAL) { "`minimal.spv`. That was cut from `reduced.spv`" } else { "`reduced.spv`" };
     let origin = match record.steps {
-        0 => "That is the input as it was, with no fuzzing.",
-        _ if has_hazards => "That is `input.spv` with the steps below. Mind their hazards.",
-        _ => "That is `input.spv` with the steps below, which keep a shader valid and its behaviour the same.",
+        0 => "the input as it was, with no fuzzing.",
+        _ if has_hazards => "`input.spv` with the steps below. Mind their hazards.",
+        _ => "`input.spv` with the steps below. They keep a shader valid and its behaviour the same.",
     };
-    let mut blocks = vec![paragraph(&format!("The target {failure} {subject}. {origin}"), &[])];
+    let mut blocks = vec![paragraph(&format!("The target {failure} {subject}, which is {origin}"), &[])];
     if let Some(pass) = &record.blamed_pass {
         blocks.push(paragraph("The first pass after which it goes wrong is {}.", &[pass]));
     }
@@ -109,7 +109,7 @@ fn claim(record: &Record, files: &dyn Files, has_hazards: bool) -> Vec<Block> {
     if let Some(failed) = record.failed_command.filter(|_| commands.len() > 1)
         && let Some(program) = commands.get(failed).and_then(|words| words.first())
     {
-        let words = format!("It shows at command {} of {}, which runs {{}}.", failed + 1, commands.len());
+        let words = format!("The fault is in command {} of {}, which runs {{}}.", failed + 1, commands.len());
         blocks.push(paragraph(&words, &[program]));
     }
     blocks

@@ -43,7 +43,7 @@ pub(crate) fn write_campaign(snapshot: &Snapshot, path: &Path) -> Result<()> {
     for entry in &summary.findings {
         let title = format!("{}: {}", entry.class.words(), entry.signature);
         let outcome = if entry.new { Outcome::Failed(title) } else { Outcome::Skipped(format!("known {title}")) };
-        tests.push(of_finding(entry.finding, outcome));
+        tests.push((entry.target, of_finding(entry.finding, outcome)));
     }
     for damaged in &summary.damaged {
         let outcome = Outcome::Error(format!("its finding.json is damaged: {}", damaged.reason));
@@ -54,16 +54,19 @@ pub(crate) fn write_campaign(snapshot: &Snapshot, path: &Path) -> Result<()> {
 
 /// A test for each finding, as `recheck` saw it.
 pub(crate) fn write_findings<'a>(all: impl IntoIterator<Item = (&'a Finding, Outcome)>, path: &Path) -> Result<()> {
-    write(all.into_iter().map(|(finding, outcome)| of_finding(finding, outcome)).collect(), path)
+    write(
+        all.into_iter().map(|(it, outcome)| (it.record.target.name.as_str(), of_finding(it, outcome))).collect(),
+        path,
+    )
 }
 
-fn of_finding(finding: &Finding, outcome: Outcome) -> (&str, TestCase) {
+fn of_finding(finding: &Finding, outcome: Outcome) -> TestCase {
     let record = &finding.record;
     let report = match outcome {
         Outcome::Failed(_) => markdown::page(&finding::title(record), &finding::body(record, finding)),
         _ => String::new(),
     };
-    (&record.target.name, test(&finding.folder_name(), outcome, report))
+    test(&finding.folder_name(), outcome, report)
 }
 
 fn test(name: &str, outcome: Outcome, description: String) -> TestCase {

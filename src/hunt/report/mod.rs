@@ -18,5 +18,6 @@ mod summary;
 mod tests;
 mod write;
 
+pub(crate) use document::counted;
 pub(crate) use evidence::Evidence;
 pub(crate) use write::{restore_reports, write_campaign};

@@ -92,7 +92,7 @@ impl<'a> Summary<'a> {
             FindingEntry {
                 name: finding.folder_name(),
                 class: record.bug.class,
-                target: &record.target.name,
+                target: tally.heirs.get(&name).unwrap_or(&record.target.name),
                 signature: &record.bug.signature,
                 new: !tally.known.contains(&name),
                 steps: record.steps,
@@ -128,9 +128,10 @@ impl<'a> Summary<'a> {
         }
     }
 
-    /// Whether nothing shows that the target works at all. Release 0.1 did not record that.
+    /// Whether the target neither took a variant nor showed a bug. Release 0.1 did not record that.
     pub(super) fn is_untested(&self, target: &TargetEntry) -> bool {
-        target.accepted == 0 && self.variants_of_format_1 == 0
+        let has_finding = self.findings.iter().any(|finding| finding.target == target.name);
+        target.accepted == 0 && !has_finding && self.variants_of_format_1 == 0
     }
 }
 

@@ -53,9 +53,9 @@ fn the_summary_leads_with_what_each_target_really_did() {
 
 - `away` accepted no variant, so nothing was tested.
 - `away` only compiles: `it fails the known answer`.
-- `away` did not accept 1 variant: 1 of inputs that are set aside.
+- `away` failed on or did not get 1 variant: 1 of inputs that are set aside.
 - `away` was not tested on 1 input: `in.spv`.
-- `cc` did not accept 1 variant: 1 unsupported.
+- `cc` failed on or did not get 1 variant: 1 unsupported.
 - `cc` accepted 1 variant whose results were not compared: 1 for `a data race`.
 - `cc` was not tested on 1 input: `odd.spv`.
 
@@ -189,5 +189,15 @@ fn the_commands_fail_while_the_bug_is_there_and_pass_once_it_is_fixed() {
         // On a busy machine, even the fixed one may take longer than the hang was given.
         assert!(passes("cp $1 $2", &text.replace("KILL 0.3", "KILL 60")), "{text}");
         assert!(!passes(bug, text), "{text}");
+    }
+}
+
+#[test]
+fn a_chain_is_run_as_far_as_its_fault_shows() {
+    for (class, expected) in [(Class::Crash, "cc a.frag"), (Class::InvalidOutput, "cc a.frag &&\nglsl a.frag")] {
+        let mut record = Record { failed_command: Some(0), ..record(class, "", 0) };
+        record.invocation.commands = vec![words("cc a.frag"), words("glsl a.frag")];
+        let blocks = commands::reproduction(&record, false);
+        assert!(matches!(&blocks[1], document::Block::Code { text, .. } if text == expected), "{blocks:?}");
     }
 }

@@ -24,7 +24,10 @@ pub(crate) struct Record {
     /// The telling operations of the smallest module, and the telling kinds of step. They recognise a repeat.
     pub operations: Vec<String>,
     pub step_kinds: Vec<String>,
-    /// Which of the commands failed, counted from 0.
+    /// Its stage or its resources can only be compiled.
+    #[serde(default)]
+    pub cannot_be_run: bool,
+    /// Which of the commands is at fault, counted from 0.
     pub failed_command: Option<usize>,
     /// The files in which a translator's sources are kept, in the order in which they were written.
     pub sources: Vec<String>,
@@ -56,6 +59,7 @@ impl Record {
             fully_shrunk: true,
             operations: Vec::new(),
             step_kinds: Vec::new(),
+            cannot_be_run: false,
             failed_command: None,
             sources: Vec::new(),
             blamed_pass: None,

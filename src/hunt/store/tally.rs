@@ -23,6 +23,8 @@ pub(crate) struct Tally {
     pub hits: BTreeMap<String, Hits>,
     /// The names of the findings that a `--known` folder has too.
     pub known: BTreeSet<String>,
+    /// The target that showed each of those again, which may be another build than its record names.
+    pub heirs: BTreeMap<String, String>,
     pub set_aside: BTreeSet<SetAside>,
     /// Why the reference cannot judge an input, by its name. Not for generated programs, which have no bound.
     pub unjudged: BTreeMap<String, String>,
@@ -51,7 +53,7 @@ pub(crate) struct TargetTally {
     pub only_compiles: Option<String>,
     /// Each input file, and whether the target has accepted it or a variant of it.
     pub inputs: BTreeMap<String, bool>,
-    /// The variants whose result was compared with the reference's, whatever came of that.
+    /// The variants whose result was compared with the reference's, and agrees.
     pub compared: u64,
     /// The other variants that it accepted, by why they were not compared.
     pub not_compared: BTreeMap<String, u64>,
@@ -158,6 +160,7 @@ impl Tally {
             self.hits.entry(name).or_default().add(hits);
         }
         self.known.extend(other.known);
+        self.heirs.extend(other.heirs);
         for entry in other.set_aside {
             if !self.is_set_aside(&entry.input, &entry.target, &entry.flags) {
                 self.set_aside.insert(entry);

@@ -6,4 +6,4 @@ mod lanes;
 mod mip_levels;
 mod script;
 
-pub(crate) use self::script::script;
+pub(crate) use self::script::{Script, script};

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::support::Place;
+use crate::support::{FUZZING, Place};
 
 const SORTS: [&str; 4] = ["preset", "wrong-result", "lavapipe", "swiftshader"];
 
@@ -16,7 +16,7 @@ fn each_merges_whole() {
         let new = format!("{sort}.new");
         assert_eq!(place.summary(&new)["variants"], place.summary(sort)["variants"]);
         for field in ["name", "class", "steps", "variants", "inputs"] {
-            assert_eq!(place.findings(&new, field), place.findings(sort, field), "{field} of {sort}");
+            assert_eq!(place.fields(&new, field), place.fields(sort, field), "{field} of {sort}");
         }
     }
     let printed = place.exits(&format!("spirv-fuzz merge *.new {} -o all", SORTS.join(" ")), 0);
@@ -81,4 +81,69 @@ fn whatever_is_renamed_into_place_was_synced_before_and_its_folder_after() {
             assert!(calls[..at].iter().any(is_synced), "{name}");
         }
     }
+}
+
+/// The command that made the campaign `sort`, but for its folder and count.
+fn hunt(sort: &str) -> String {
+    let target = match sort {
+        "preset" => "--preset spirv-opt --timeout 2",
+        "wrong-result" => "--compiler 'mock-compiler.sh miscompile {} {out}' --check-output behaviour",
+        _ => "--vulkan --launcher dying-launcher",
+    };
+    format!("spirv-fuzz hunt in.spv {} --jobs 1 {target}", FUZZING.join(" "))
+}
+
+fn total(counts: &[serde_json::Value]) -> u64 {
+    counts.iter().map(|it| it.as_u64().unwrap()).sum()
+}
+
+#[test]
+fn a_compilers_campaign_resumes_and_its_bugs_are_the_same_bugs() {
+    let place = Place::new();
+    for (sort, count) in [("preset", 38), ("wrong-result", 24)] {
+        place.thaw(sort);
+        let (names, hits) = (place.fields(sort, "name"), total(&place.fields(sort, "variants")));
+        place.exits(&format!("{} -o {sort}.new --count 8 --known {sort} --fail-on-finding", hunt(sort)), 0);
+        let seen = place.fields(&format!("{sort}.new"), "name");
+        assert!(!seen.is_empty() && seen.iter().all(|name| names.contains(name)), "{seen:?}");
+
+        place.exits(&format!("{} -o {sort} --count {count}", hunt(sort)), 0);
+        assert_eq!(place.summary(sort)["variants"], count);
+        assert_eq!(place.fields(sort, "name"), names);
+        assert!(total(&place.fields(sort, "variants")) > hits);
+    }
+}
+
+#[test]
+fn a_compilers_findings_reproduce_until_they_are_fixed() {
+    let place = Place::new();
+    ["preset", "wrong-result"].iter().for_each(|sort| place.thaw(sort));
+    assert_eq!(place.exits("spirv-fuzz recheck preset", 1).matches(" reproduces\n").count(), 3);
+    let wrong = |bugs| format!("spirv-fuzz recheck wrong-result --compiler 'mock-compiler.sh {bugs} {{}} {{out}}'");
+    assert!(place.exits(&wrong("miscompile"), 1).contains(" reproduces\n"));
+    assert!(place.exits(&wrong("none"), 0).contains(" fixed\n"));
+}
+
+#[test]
+fn a_damaged_finding_does_not_stop_a_campaign_from_resuming() {
+    let place = Place::new();
+    place.thaw("wrong-result");
+    place.exits("for record in wrong-result/findings/*/finding.json; do : >$record; done", 0);
+    let printed = place.exits(&format!("{} -o wrong-result --count 24", hunt("wrong-result")), 0);
+    assert!(printed.contains("finding.json is damaged: it is empty") && printed.contains("1 finding"), "{printed}");
+}
+
+#[test]
+#[ignore = "needs lavapipe as the first Vulkan driver"]
+fn a_drivers_campaign_resumes_on_that_driver_alone() {
+    let place = Place::new();
+    ["lavapipe", "swiftshader"].iter().for_each(|sort| place.thaw(sort));
+    // The launcher lets jobs through that are no longer than the input's.
+    place.exits("spirv-fuzz run in.spv --launcher dying-launcher", 0);
+    let names = place.fields("lavapipe", "name");
+    place.exits(&format!("{} -o lavapipe --count 8", hunt("lavapipe")), 0);
+    assert_eq!(place.fields("lavapipe", "name"), names);
+    assert!(total(&place.fields("lavapipe", "variants")) > 4);
+    let printed = place.exits(&format!("{} -o swiftshader --count 8", hunt("swiftshader")), 1);
+    assert!(printed.contains("another driver (vulkan: SwiftShader"), "{printed}");
 }
