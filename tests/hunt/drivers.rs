@@ -26,7 +26,10 @@ fn a_sound_driver_gives_no_finding_and_one_that_dies_gets_an_amber_script() {
     assert_eq!(replayed_kinds(finding).len(), 1);
     assert!(report(finding).contains("LLVM ERROR: cannot select N") && report(finding).contains("Device: "));
     let script = fs::read_to_string(finding.join("reproduce.amber")).unwrap();
-    assert!(script.starts_with("#!amber") && script.contains("RUN variant DRAW_ARRAY"));
+    assert!(
+        script.starts_with("#!amber") && script.contains("FILE minimal.spv\n") && script.contains("\nRUN "),
+        "{script}"
+    );
 }
 
 #[test]

@@ -30,7 +30,7 @@ fn night(place: &Place, job: &Job, bugs: &[&str]) -> bool {
         command
             .env("COMPILER", job.variables["COMPILER"].as_str().unwrap())
             .env("OPTIMISER", data("hunt/mock-optimiser.sh"));
-        command.env("HUNT_FLAGS", "shaders --count 3 --steps 1 --jobs 1").status().unwrap().success()
+        command.env("HUNT_FLAGS", "shaders --count 3 --steps 1 --jobs 1 --seed 1").output().unwrap().status.success()
     };
     let has_passed = job.scripts.iter().all(passes);
     assert!(job.always.iter().all(passes));

@@ -212,13 +212,14 @@ impl<'a> Ledger<'a> {
     /// Copies the finding `name` in, if it is a known one that has shown for the first time.
     pub(super) fn seen_again(&self, name: &str, target: &str) -> Result<()> {
         let Some(known) = self.shared().notes.unseen.remove(name) else { return Ok(()) };
-        self.folder.adopt(&known)?;
+        let place = self.folder.adopt(&known)?;
         let Shared { state, notes } = &mut *self.shared();
         state.tally.known.insert(name.into());
         state.tally.heirs.insert(name.into(), target.into());
         notes.findings.insert(name.into());
         notes.faulty_targets.insert(target.into());
-        notes.news.push(format!("saw the known {name} again: {}", known.record.bug));
+        let shown = place.file_name().unwrap_or_default().display();
+        notes.news.push(format!("saw the known {shown} again: {}", known.record.bug));
         Ok(())
     }
 

@@ -51,7 +51,7 @@ pub(crate) struct TargetTally {
     pub fingerprint: String,
     /// Why nothing that it computes is compared.
     pub only_compiles: Option<String>,
-    /// Each input file, and whether the target has accepted it or a variant of it.
+    /// Each input file, and whether the target has accepted a variant of it, or shown a bug on one.
     pub inputs: BTreeMap<String, bool>,
     /// The variants whose result was compared with the reference's, and agrees.
     pub compared: u64,
@@ -125,7 +125,8 @@ impl Tally {
     pub(crate) fn count(&mut self, target: &str, input: Option<&str>, fate: Fate) {
         let tally = self.target(target);
         if let Some(input) = input {
-            *tally.inputs.entry(input.into()).or_default() |= !matches!(fate, Fate::NotAccepted(_));
+            *tally.inputs.entry(input.into()).or_default() |=
+                !matches!(fate, Fate::NotAccepted(cause) if cause != Cause::Finding);
         }
         match fate {
             Fate::Compared => tally.compared += 1,
@@ -261,14 +262,15 @@ mod tests {
     }
 
     #[test]
-    fn an_input_is_tested_once_any_variant_of_it_is_accepted() {
+    fn an_input_is_tested_once_any_variant_of_it_is_accepted_or_shows_a_bug() {
         let (mut first, mut second) = (Tally::default(), Tally::default());
         first.count("cc", Some("a"), Fate::Compared);
         second.count("cc", Some("a"), Fate::NotAccepted(Cause::Unsupported));
         second.count("cc", Some("b"), Fate::NotAccepted(Cause::SetAside));
+        second.count("cc", Some("c"), Fate::NotAccepted(Cause::Finding));
         first.add(second);
         let target = &first.targets["cc"];
-        assert_eq!((target.inputs_tested(), target.inputs.len()), (1, 2));
-        assert_eq!((target.variants(), target.accepted(), target.compared), (3, 1, 1));
+        assert_eq!((target.inputs_tested(), target.inputs.len()), (2, 3));
+        assert_eq!((target.variants(), target.accepted(), target.compared), (4, 1, 1));
     }
 }
