@@ -102,6 +102,9 @@ impl Output {
 
     /// The scalars of `actual` that this output rules out, in order.
     fn mismatches(&self, actual: &Self) -> Vec<Mismatch> {
+        if self.contents == actual.contents && self.loose == actual.loose {
+            return Vec::new();
+        }
         let mut scalars: Vec<_> = self.loose.iter().chain(&actual.loose).map(|it| (it.offset, it.size)).collect();
         let is_loose = |offset, size| [self, actual].iter().any(|it| !it.loose_at(offset, size).is_empty());
         for (word, bytes) in self.changes().chain(actual.changes()) {

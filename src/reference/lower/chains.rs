@@ -68,11 +68,10 @@ impl Lowerer<'_> {
             let constant = self.constant_bits(index).map(|bits| u32::try_from(bits).unwrap_or(u32::MAX));
             ends_in_step = false;
             if let Type::Struct { .. } = module.ty(laid.ty) {
-                let (member, at) = (constant.ok_or("a member's index is not constant")?, laid.ty);
-                let has = |decoration| module.member_decoration(at, member, decoration).is_some();
-                place.is_coherent |=
-                    class != StorageClass::Function && (has(Decoration::Coherent) || has(Decoration::Volatile));
-                place.is_relaxed |= has(Decoration::RelaxedPrecision);
+                let member = constant.ok_or("a member's index is not constant")?;
+                let declared = self.types.declared_member(laid.ty, member)?;
+                place.is_coherent |= declared.is_coherent;
+                place.is_relaxed |= declared.is_relaxed;
                 let within;
                 (laid, within) = self.types.member(laid, member)?;
                 offset += u64::from(within);

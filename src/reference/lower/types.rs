@@ -16,8 +16,17 @@ struct Info {
     registers: Option<u32>,
     /// The elements of an array.
     length: u32,
-    /// The first register of each member of a struct.
-    members: Box<[u32]>,
+    members: Box<[Member]>,
+}
+
+/// A member of a struct, and what its decorations say.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Member {
+    register: u32,
+    offset: Option<u32>,
+    matrix: MatrixLayout,
+    pub is_coherent: bool,
+    pub is_relaxed: bool,
 }
 
 /// What the member that holds a matrix says of it.
@@ -65,7 +74,7 @@ impl<'a> Types<'a> {
     pub fn declare(&mut self, ty: Id, length: Option<u32>) {
         use spirv::Op::{TypeImage, TypeSampledImage, TypeSampler};
         let times = |part: Id, count: u32| Some(self.table.get(part).registers?.saturating_mul(count));
-        let mut members = Vec::new();
+        let mut members = self.read_members(ty);
         let registers = match self.module.ty(ty) {
             _ if self.module.type_depth(ty) > limits::TYPE_DEPTH => None,
             Type::Void => Some(0),
@@ -74,15 +83,40 @@ impl<'a> Types<'a> {
                 times(part, count).filter(|total| (1..=16).contains(total))
             }
             Type::Array { element, .. } => length.and_then(|length| times(element, length)),
-            Type::Struct { members: types } => types.iter().try_fold(0, |total: u32, member| {
-                members.push(total);
-                Some(total.saturating_add(times(member.into(), 1)?))
-            }),
+            Type::Struct { members: types } => {
+                types.iter().zip(&mut members).try_fold(0, |total: u32, (ty, member)| {
+                    member.register = total;
+                    Some(total.saturating_add(times(ty.into(), 1)?))
+                })
+            }
             Type::Pointer { .. } => Some(self.pointer_registers),
             Type::Other(TypeImage | TypeSampler | TypeSampledImage) => Some(1),
             _ => None,
         };
         *self.table.get_mut(ty) = Info { registers, length: length.unwrap_or(0), members: members.into() };
+    }
+
+    fn read_members(&self, ty: Id) -> Vec<Member> {
+        let Type::Struct { members } = self.module.ty(ty) else { return Vec::new() };
+        let mut members = vec![Member::default(); members.len()];
+        for found in self.module.decorations(ty) {
+            let Some(member) = found.member.and_then(|index| members.get_mut(index as usize)) else { continue };
+            let value = found.values.first().copied();
+            match Decoration::from_u32(found.number) {
+                Some(Decoration::Offset) => member.offset = value,
+                Some(Decoration::MatrixStride) => member.matrix.stride = value.unwrap_or(0),
+                Some(Decoration::RowMajor) => member.matrix.is_row_major = true,
+                Some(Decoration::Coherent | Decoration::Volatile) => member.is_coherent = true,
+                Some(Decoration::RelaxedPrecision) => member.is_relaxed = true,
+                _ => {}
+            }
+        }
+        members
+    }
+
+    pub fn declared_member(&self, ty: Id, index: u32) -> Lowered<Member> {
+        let member = self.table.get(ty).members.get(index as usize);
+        member.copied().ok_or_else(|| format!("the type {ty} has no member {index}"))
     }
 
     pub fn registers(&self, ty: Id) -> Lowered<u32> {
@@ -140,21 +174,11 @@ impl<'a> Types<'a> {
     /// Member `index` of a struct, and its offset.
     pub fn member(&self, Laid { ty, explicit }: Laid, index: u32) -> Lowered<(Laid, u32)> {
         let module = self.module;
-        let member = module.element_type(ty, index).filter(|_| matches!(module.ty(ty), Type::Struct { .. }));
-        let member = member.ok_or_else(|| format!("the type {ty} has no member {index}"))?;
+        let Member { register, offset, mut matrix, .. } = self.declared_member(ty, index)?;
+        let member = module.element_type(ty, index).unwrap_or(Id::NONE);
         if explicit.is_none() {
             self.registers(ty)?;
-            return Ok((Laid::logical(member), self.table.get(ty).members[index as usize]));
-        }
-        let (mut matrix, mut offset) = (MatrixLayout::default(), None);
-        for found in module.decorations(ty).filter(|found| found.member == Some(index)) {
-            let value = found.values.first().copied();
-            match Decoration::from_u32(found.number) {
-                Some(Decoration::Offset) => offset = value,
-                Some(Decoration::MatrixStride) => matrix.stride = value.unwrap_or(0),
-                Some(Decoration::RowMajor) => matrix.is_row_major = true,
-                _ => {}
-            }
+            return Ok((Laid::logical(member), register));
         }
         // Some front ends give a vector the decorations of a matrix.
         let mut inner = member;
