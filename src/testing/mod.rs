@@ -26,6 +26,7 @@
 mod corners;
 mod examples;
 mod limits;
+mod planted;
 mod source;
 mod spelling;
 mod syntax;
