@@ -223,7 +223,7 @@ fn a_lost_device_and_the_phase_of_a_crash_are_told() {
     };
     let failing = |is_lost: bool| {
         let failure = format!(r#"{{"Done":{{"Err":{{"Driver":{{"error":"VK_ERROR","is_device_lost":{is_lost}}}}}}}}}"#);
-        replying(&format!(r#"/Submitting/,$ s/{{"Done".*/{failure}/"#))
+        replying(&format!(r#"/Submitting/,/Opened/ s/{{"Done".*/{failure}/"#))
     };
     assert!(told(&failing(true)).contains("the device was lost after"));
     assert!(told(&failing(false)).contains("while executing, VK_ERROR"));
