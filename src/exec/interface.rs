@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use spirv::{Dim, ImageFormat};
+use spirv::{Decoration, Dim, ImageFormat};
 
 use super::format::Format;
 use super::job::DescriptorKind as Kind;
@@ -17,14 +17,15 @@ pub(crate) struct Interface {
 }
 
 pub(crate) struct Descriptor {
-    /// The variable's.
-    pub id: u32,
     pub set: u32,
     pub binding: u32,
     /// The entry point, or a function that it calls, names the variable.
     pub used: bool,
     /// It takes part in a depth comparison.
     pub compares: bool,
+    /// Whether the variable, or each member of its block, promises that it is not written, and not read.
+    pub is_non_writable: bool,
+    pub is_non_readable: bool,
     pub is_array: bool,
     pub count: u32,
     pub kind: Kind,
@@ -64,8 +65,14 @@ pub(crate) struct Varying {
     pub shape: Shape,
     /// The length of its outer array, if that has an element for each vertex or primitive.
     pub vertices: Option<u32>,
-    pub is_patch: bool,
-    pub is_per_primitive: bool,
+    /// Each `Patch` and `PerPrimitiveEXT`, with the member that has it, or `None` for the variable.
+    pub rates: Vec<(Option<u32>, Decoration)>,
+}
+
+impl Varying {
+    pub fn has_rate(&self, wanted: Decoration) -> bool {
+        self.rates.iter().any(|(_, rate)| *rate == wanted)
+    }
 }
 
 /// The variables that share a binding: buffers that alias, or HLSL's texture and sampler.

@@ -41,10 +41,12 @@ impl Entry<'_> {
         use ExecutionModel::{Geometry, MeshEXT, TessellationControl, TessellationEvaluation};
         let module = self.module;
         let inner = if let Type::Array { element, .. } = module.ty(pointee) { element } else { pointee };
-        let has = |decoration| [id, inner].iter().any(|it| module.decorations(*it).any(|it| it.is(decoration)));
-        let is_patch = has(Decoration::Patch);
+        let all = || module.decorations(id).chain(module.decorations(inner));
+        let rates = [Decoration::Patch, Decoration::PerPrimitiveEXT].into_iter();
+        let rates = rates.flat_map(|rate| all().filter(move |it| it.is(rate)).map(move |it| (it.member, rate))).collect();
+        let has = |decoration| all().any(|it| it.is(decoration));
         let is_arrayed = match (self.model, class) {
-            (TessellationControl, _) | (TessellationEvaluation, StorageClass::Input) => !is_patch,
+            (TessellationControl, _) | (TessellationEvaluation, StorageClass::Input) => !has(Decoration::Patch),
             (Geometry, StorageClass::Input) | (MeshEXT, StorageClass::Output) => true,
             _ => has(Decoration::PerVertexKHR),
         };
@@ -58,8 +60,7 @@ impl Entry<'_> {
         let number = |decoration| first(module.decoration(id, decoration));
         let slot =
             Slot { location: number(Decoration::Location), component: number(Decoration::Component).unwrap_or(0) };
-        let is_per_primitive = has(Decoration::PerPrimitiveEXT);
-        Ok(Varying { id: id.0, used: self.uses(id), slot, shape, vertices, is_patch, is_per_primitive })
+        Ok(Varying { id: id.0, used: self.uses(id), slot, shape, vertices, rates })
     }
 
     fn descriptors(&self) -> Result<Vec<Descriptor>, String> {
@@ -111,10 +112,14 @@ impl Entry<'_> {
             }
             _ => return Err(shapes::unsupported_type(module, ty)),
         };
+        let promises = |decoration| {
+            let members = module.element_count(ty).map(|count| 0..count);
+            module.has_decoration(id, decoration)
+                || members.is_some_and(|mut all| all.all(|it| module.member_decoration(ty, it, decoration).is_some()))
+        };
         let (set, binding) = (number(Decoration::DescriptorSet)?, number(Decoration::Binding)?);
         Ok(Descriptor {
-            id: id.0,
-            set,
+is_non_writable: promises(Decoration::NonWritable), is_non_readable: promises(Decoration::NonReadable), set,
             binding,
             used: self.uses(id),
             compares: false,

@@ -15,7 +15,7 @@ use super::job::{
 };
 use super::shape::Shape;
 use super::stage_inputs;
-use crate::ir::{ExecutionModel, Module};
+use crate::ir::{Decoration, ExecutionModel, Module};
 
 /// What all the jobs of one module may hold together.
 pub(crate) const MAX_BYTES: usize = 128 << 20;
@@ -99,7 +99,7 @@ fn job(code: Bytes, entry: &Entry, interface: &Interface, inputs: &Inputs) -> Re
 
 /// What a fragment shader is given, and what it draws on.
 pub(crate) fn draw(entry: &Entry, interface: &Interface, inputs: &Inputs) -> Result<Draw, String> {
-    if interface.inputs.iter().any(|input| input.is_per_primitive) {
+    if interface.inputs.iter().any(|input| input.has_rate(Decoration::PerPrimitiveEXT)) {
         return Err("it has a per-primitive input, which only a mesh shader can supply".into());
     }
     Ok(Draw {

@@ -36,8 +36,7 @@ mod tests {
             slot: Slot { location: Some(4), component: 0 },
             shape,
             vertices: None,
-            is_patch: false,
-            is_per_primitive: false,
+            rates: Vec::new(),
         });
         let places: Vec<_> = input.scalars.iter().map(|it| (it.location, it.component)).collect();
         assert_eq!(places, [(4, 0), (4, 2), (5, 0), (6, 0), (6, 2), (7, 0)]);

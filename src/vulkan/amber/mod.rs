@@ -5,5 +5,7 @@ mod header;
 mod lanes;
 mod mip_levels;
 mod script;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use self::script::{Script, script};

@@ -30,6 +30,13 @@ impl Needs {
         for name in module.section(Section::Extensions).map(|inst| grammar::string(module.operands(inst))) {
             self.offer(format!("the extension {name}"), for_extension(&name));
         }
+        // An extension's set has the extension's name, and a module may import it without declaring that.
+        for name in module.section(Section::Imports).map(|inst| grammar::string(module.operands(inst))) {
+            if name != "GLSL.std.450" {
+                let extension = if name.starts_with("NonSemantic.") { "SPV_KHR_non_semantic_info" } else { &name };
+                self.offer(format!("the instruction set {name}"), for_extension(extension));
+            }
+        }
     }
 }
 
@@ -183,7 +190,6 @@ fn for_extension(name: &str) -> &'static str {
         "SPV_EXT_descriptor_indexing" => "VK_VERSION_1_2|VK_EXT_descriptor_indexing",
         "SPV_EXT_fragment_shader_interlock" => "VK_EXT_fragment_shader_interlock",
         "SPV_EXT_mesh_shader" => "VK_EXT_mesh_shader",
-        "SPV_EXT_physical_storage_buffer" => "VK_VERSION_1_2",
         "SPV_EXT_replicated_composites" => "VK_EXT_shader_replicated_composites",
         "SPV_EXT_shader_atomic_float16_add" => "VK_EXT_shader_atomic_float2",
         "SPV_EXT_shader_atomic_float_add" => "VK_EXT_shader_atomic_float",

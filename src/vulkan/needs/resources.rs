@@ -52,17 +52,9 @@ impl Needs {
         }
         let (colours, writable) = (graphics.colours.len() as u64, count(Kind::is_writable));
         self.limit("maxPerStageResources", count(|kind| kind != Kind::Sampler) + colours);
-        match pipeline.subject.stage {
-            // 06340, 06428
-            ShaderStage::Fragment => {
-                self.feature_if(writable > 0, "fragmentStoresAndAtomics");
-                self.limit("maxFragmentCombinedOutputResources", writable + colours);
-            }
-            // 06341
-            stage if stage.bit() <= ShaderStage::Geometry.bit() => {
-                self.feature_if(writable > 0, "vertexPipelineStoresAndAtomics");
-            }
-            _ => {}
+        // 06428
+        if pipeline.subject.stage == ShaderStage::Fragment {
+            self.limit("maxFragmentCombinedOutputResources", writable + colours);
         }
 
         if let Topology::Patches(points) = graphics.topology {

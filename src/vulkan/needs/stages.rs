@@ -8,7 +8,7 @@ use crate::exec::entry::Entry;
 use crate::exec::interface::{Contents, Interface, Varying};
 use crate::exec::job::DescriptorKind;
 use crate::exec::shape::Shape;
-use crate::ir::{Decoration, Id, Type};
+use crate::ir::{Decoration, Type};
 use crate::vulkan::stage::ShaderStage as Stage;
 
 impl Needs {
@@ -16,7 +16,7 @@ impl Needs {
         let interface = entry.interface()?;
         self.locations(entry, stage, &interface);
         self.built_in_arrays(entry);
-        self.descriptor_types(entry, &interface);
+        self.descriptor_types(stage, &interface);
         // 06379, 06434
         if entry.has_mode(Mode::SubgroupUniformControlFlowKHR) {
             self.feature("shaderSubgroupUniformControlFlow");
@@ -81,7 +81,7 @@ impl Needs {
             Stage::Vertex => self.limit("maxVertexInputAttributes", count(&interface.inputs)),
             Stage::Fragment => self.limit("maxFragmentOutputAttachments", count(&interface.outputs)),
             Stage::TessellationControl => {
-                let patches = interface.outputs.iter().filter(|it| it.is_patch);
+                let patches = interface.outputs.iter().filter(|it| it.has_rate(Decoration::Patch));
                 let components: usize = patches.map(|it| it.shape.scalars()).sum();
                 self.limit("maxTessellationControlPerPatchOutputComponents", components);
                 self.limit("maxTessellationControlTotalOutputComponents", scalars(entry, Class::Output));
@@ -122,9 +122,13 @@ impl Needs {
         }
     }
 
-    /// 07954, 07955 and 11806.
-    fn descriptor_types(&mut self, entry: &Entry, interface: &Interface) {
+    /// 06340, 06341, 07954, 07955 and 11806.
+    fn descriptor_types(&mut self, stage: Stage, interface: &Interface) {
         for descriptor in interface.descriptors.iter().filter(|it| it.used) {
+            if descriptor.kind.is_writable() && !descriptor.is_non_writable {
+                self.feature_if(stage == Stage::Fragment, "fragmentStoresAndAtomics");
+                self.feature_if(stage.bit() <= Stage::Geometry.bit(), "vertexPipelineStoresAndAtomics");
+            }
             match (descriptor.kind, &descriptor.contents) {
                 (DescriptorKind::UniformBuffer, Contents::Block(Shape::Struct(members)))
                     if matches!(members.last().map(|it| &it.shape), Some(Shape::Array { is_runtime: true, .. })) =>
@@ -132,9 +136,9 @@ impl Needs {
                     self.refuse("a runtime array in a uniform buffer");
                 }
                 (kind, Contents::Image(image)) if kind.is_writable() && image.format == spirv::ImageFormat::Unknown => {
-                    for (access, promise) in [("Write", Decoration::NonWritable), ("Read", Decoration::NonReadable)] {
+                    for (access, is_ruled_out) in [("Write", descriptor.is_non_writable), ("Read", descriptor.is_non_readable)] {
                         let feature = format!("shaderStorageImage{access}WithoutFormat");
-                        if !entry.module.has_decoration(Id(descriptor.id), promise) {
+                        if !is_ruled_out {
                             self.offer(format!("the feature {feature}"), &format!("{feature}|VK_VERSION_1_3"));
                         }
                     }

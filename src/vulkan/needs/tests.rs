@@ -91,6 +91,21 @@ fn texel_offsets_are_found_behind_other_image_operands() {
 }
 
 #[test]
+fn an_instruction_set_needs_its_extension_even_undeclared() {
+    assert!(asks_for("%set = OpExtInstImport \"SPV_AMD_gcn_shader\"", "VK_AMD_gcn_shader"));
+    assert!(asks_for("%set = OpExtInstImport \"DebugInfo\"", ""));
+}
+
+#[test]
+fn only_a_buffer_that_may_be_written_needs_stores() {
+    let text = "; stage Vertex | OpDecorate %Block Block | OpMemberDecorate %Block 0 Offset 0 | %Block = OpTypeStruct %uint
+                OpDecorate %buffer DescriptorSet 0 | OpDecorate %buffer Binding 0
+                %buffer = OpVariable %ptr_StorageBuffer_Block StorageBuffer | %x = OpLoad %Block %buffer";
+    assert!(asks_for(text, "vertexPipelineStoresAndAtomics"));
+    assert!(!asks_for(&format!("{text} | OpMemberDecorate %Block 0 NonWritable"), "vertexPipelineStoresAndAtomics"));
+}
+
+#[test]
 fn modes_and_initialisers_need_their_features() {
     let text = "; version 1.6 | OpEntryPoint GLCompute %main \"main\" %a
                 OpExecutionModeId %main LocalSizeId %uint_2 %uint_3 %uint_4

@@ -96,12 +96,14 @@ impl Relay<'_> {
         if self.stage == Stage::Fragment && must_be_flat {
             w.b.decorate(variable.id, Decoration::Flat, []);
         }
-        if varying.is_patch && self.stage != Stage::Fragment {
-            w.b.decorate(variable.id, Decoration::Patch, []);
-        }
-        if varying.is_per_primitive {
-            w.require(Capability::MeshShadingEXT);
-            w.b.decorate(variable.id, Decoration::PerPrimitiveEXT, []);
+        for &(member, rate) in &varying.rates {
+            if rate == Decoration::PerPrimitiveEXT {
+                w.require(Capability::MeshShadingEXT);
+            }
+            match member {
+                Some(member) => w.b.member_decorate(variable.element, member, rate, []),
+                None => w.b.decorate(variable.id, rate, []),
+            }
         }
         variable
     }

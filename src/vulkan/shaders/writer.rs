@@ -23,6 +23,8 @@ pub(in crate::vulkan) struct Writer {
 #[derive(Clone, Copy)]
 pub(in crate::vulkan) struct Variable {
     pub id: Word,
+    /// Its type, without the array of vertices.
+    pub element: Word,
     class: StorageClass,
 }
 
@@ -75,7 +77,7 @@ impl Writer {
         self.b.module_mut().types_global_values.push(variable);
         // Before SPIR-V 1.4 a buffer may not be listed, and no later module here has one.
         self.interface.extend((class != StorageClass::StorageBuffer).then_some(id));
-        Variable { id, class }
+        Variable { id, element: ty, class }
     }
 
     pub fn variable(&mut self, class: StorageClass, shape: &Shape) -> Variable {
@@ -91,7 +93,8 @@ impl Writer {
 
     /// A stage input or output, which is an array of `shape` if it has `vertices`.
     pub fn varying(&mut self, class: StorageClass, slot: Slot, shape: &Shape, vertices: Option<u32>) -> Variable {
-        let mut ty = self.ty(shape, class);
+        let element = self.ty(shape, class);
+        let mut ty = element;
         if slot.location.is_none() {
             // Only a block can leave the locations to its members.
             self.b.decorate(ty, Decoration::Block, []);
@@ -102,7 +105,7 @@ impl Writer {
         }
         let variable = self.global(class, ty);
         slot_decorations(slot).for_each(|(decoration, operands)| self.b.decorate(variable.id, decoration, operands));
-        variable
+        Variable { element, ..variable }
     }
 
     pub fn ty(&mut self, shape: &Shape, class: StorageClass) -> Word {
