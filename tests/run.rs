@@ -166,7 +166,7 @@ fn a_bad_inputs_file_is_named_with_the_place() {
         fail(run().arg(data(module)).arg("--reference").arg("--inputs").arg(&path))
     };
     let message = refusal("run/given.comp.spv", "{\n\"push_constants\": [1 2]}");
-    assert!(message.contains("typed.inputs: expected `,` or `]` at line 2"), "{message}");
+    assert!(message.contains("typed.inputs: it is not valid JSON: expected `,` or `]` at line 2"), "{message}");
 
     let buffer = format!(r#"{{"set": 2, "binding": 0, "element": 1, "words": {:?}}}"#, [0; 64]);
     let message = refusal("run/reads.frag.spv", &format!(r#"{{"buffers": [{buffer}]}}"#));

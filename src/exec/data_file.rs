@@ -26,17 +26,17 @@ struct File {
     buffers: Vec<Buffer>,
     push_constants: Vec<Literal>,
     spec_constants: Pairs,
-    workgroups: Option<Vec<u32>>,
+    workgroups: Option<Vec<Whole>>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "an object with set, binding and words")]
 struct Buffer {
     #[serde(default)]
-    set: u32,
-    binding: u32,
+    set: Whole,
+    binding: Whole,
     #[serde(default)]
-    element: u32,
+    element: Whole,
     words: Vec<Literal>,
 }
 
@@ -48,6 +48,24 @@ enum Literal {
     Bits(u64),
 }
 
+/// An index or a count, however it is spelled.
+#[derive(Clone, Copy, Default, PartialEq, Deserialize)]
+#[serde(try_from = "Literal")]
+struct Whole(u32);
+
+impl TryFrom<Literal> for Whole {
+    type Error = &'static str;
+
+    fn try_from(literal: Literal) -> Result<Self, Self::Error> {
+        let value = match literal.without_point() {
+            Literal::Integer(value) => value.try_into().ok(),
+            Literal::Bits(bits) => bits.try_into().ok(),
+            Literal::Float(_) => None,
+        };
+        value.map(Self).ok_or("expected a whole number from 0 to 4294967295")
+    }
+}
+
 /// A map that keeps a key which comes twice.
 #[derive(Default)]
 struct Pairs(Vec<(u32, Literal)>);
@@ -55,7 +73,9 @@ struct Pairs(Vec<(u32, Literal)>);
 impl Data {
     /// Also returns a warning for each part that `module` has no place for, which is left out.
     pub fn from_json(text: &str, module: &Module) -> Result<(Self, Vec<String>), String> {
-        let file: File = serde_json::from_str(text).map_err(|error| error.to_string())?;
+        let file: File = serde_json::from_str(text).map_err(|error| {
+            if error.is_data() { error.to_string() } else { format!("it is not valid JSON: {error}") }
+        })?;
         if !text.trim_start().starts_with('{') {
             return Err("it must be an object, in braces".into());
         }
@@ -76,16 +96,16 @@ impl Data {
     }
 }
 
-fn workgroups(counts: &[u32]) -> Result<[u32; 3], String> {
-    if !(1..=3).contains(&counts.len()) || counts.contains(&0) {
+fn workgroups(counts: &[Whole]) -> Result<[u32; 3], String> {
+    if !(1..=3).contains(&counts.len()) || counts.contains(&Whole(0)) {
         return Err("workgroups must be one, two or three numbers, none of them 0".into());
     }
-    Ok([0, 1, 2].map(|axis| counts.get(axis).copied().unwrap_or(1)))
+    Ok([0, 1, 2].map(|axis| counts.get(axis).map_or(1, |count| count.0)))
 }
 
 fn buffers(given: &[Buffer], interfaces: &[Interface], warnings: &mut Vec<String>) -> Result<Vec<BufferData>, String> {
     let (mut buffers, mut seen) = (Vec::new(), BTreeSet::new());
-    for &Buffer { set, binding, element, words: ref literals } in given {
+    for &Buffer { set: Whole(set), binding: Whole(binding), element: Whole(element), words: ref literals } in given {
         let place = Place::Descriptor { set, binding, element };
         if !seen.insert(place) {
             return Err(format!("{place} is given twice"));
@@ -146,9 +166,10 @@ fn spec_constants(given: &Pairs, module: &Module, warnings: &mut Vec<String>) ->
             }
             (Some(&Type::Float { width }), Literal::Integer(value)) => Literal::Float(value as f64).bits(width),
             (Some(&Type::Float { width }), _) => literal.bits(width),
-            (_, Literal::Float(value)) => Err(format!("it is no float, so it cannot be {value:?}")),
-            (Some(&Type::Int { width, .. }), _) => literal.bits(width),
-            _ => literal.bits(32),
+            (Some(ty), _) => match literal.without_point() {
+                Literal::Float(value) => Err(format!("it is no float, so it cannot be {value:?}")),
+                whole => whole.bits(if let Type::Int { width, .. } = ty { *width } else { 32 }),
+            },
         };
         if values.insert(id, bits.map_err(|cause| format!("specialization constant {id}: {cause}"))?).is_some() {
             return Err(format!("specialization constant {id} is given twice"));
@@ -158,6 +179,13 @@ fn spec_constants(given: &Pairs, module: &Module, warnings: &mut Vec<String>) ->
 }
 
 impl Literal {
+    fn without_point(self) -> Self {
+        match self {
+            Self::Float(value) if value.fract() == 0.0 && value.abs() < 1e15 => Self::Integer(value as i64),
+            other => other,
+        }
+    }
+
     fn bits(self, width: u32) -> Result<u64, String> {
         let all = mask(width.clamp(1, 64));
         let too_wide = |value: &dyn fmt::Debug| format!("{value:?} does not fit {width} bits");

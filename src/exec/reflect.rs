@@ -43,7 +43,8 @@ impl Entry<'_> {
         let inner = if let Type::Array { element, .. } = module.ty(pointee) { element } else { pointee };
         let all = || module.decorations(id).chain(module.decorations(inner));
         let rates = [Decoration::Patch, Decoration::PerPrimitiveEXT].into_iter();
-        let rates = rates.flat_map(|rate| all().filter(move |it| it.is(rate)).map(move |it| (it.member, rate))).collect();
+        let rates =
+            rates.flat_map(|rate| all().filter(move |it| it.is(rate)).map(move |it| (it.member, rate))).collect();
         let has = |decoration| all().any(|it| it.is(decoration));
         let is_arrayed = match (self.model, class) {
             (TessellationControl, _) | (TessellationEvaluation, StorageClass::Input) => !has(Decoration::Patch),
@@ -119,7 +120,9 @@ impl Entry<'_> {
         };
         let (set, binding) = (number(Decoration::DescriptorSet)?, number(Decoration::Binding)?);
         Ok(Descriptor {
-is_non_writable: promises(Decoration::NonWritable), is_non_readable: promises(Decoration::NonReadable), set,
+            is_non_writable: promises(Decoration::NonWritable),
+            is_non_readable: promises(Decoration::NonReadable),
+            set,
             binding,
             used: self.uses(id),
             compares: false,

@@ -42,7 +42,7 @@ fn a_given_buffer_ends_with_its_words_but_not_before_its_fixed_part() {
 
 #[test]
 fn constants_take_their_own_type_and_reach_the_workgroup_size() {
-    let job = job(r#"{"spec_constants": {"0": 8, "1": -2}, "workgroups": [3, 2]}"#);
+    let job = job(r#"{"spec_constants": {"0": 8.0, "1": -2}, "workgroups": [3.0, "2"]}"#);
     assert!(matches!(job.stage, Stage::Compute { workgroup_size: [8, 1, 1] }));
     assert_eq!(job.spec_constants.iter().map(|it| it.bits).collect::<Vec<_>>(), [8, 0xc000_0000]);
     assert_eq!(job.workgroups, [3, 2, 1]);
@@ -68,6 +68,7 @@ fn a_mistake_is_named_with_its_place() {
         (r#"{"spec_constants": {"0": 1, "0": 2}}"#, "constant 0 is given twice"),
         (r#"{"spec_constants": {"0": 1.5}}"#, "constant 0: it is no float"),
         (r#"{"workgroups": [0]}"#, "none of them 0"),
+        (r#"{"workgroups": [-1]}"#, "expected a whole number"),
         (r#"{"buffer": []}"#, "unknown field `buffer`"),
         ("[]", "must be an object"),
     ] {

@@ -55,7 +55,8 @@ fn companions(stage: Stage, entry: &Entry, interface: &Interface) -> Result<(Vec
     let fragment = |inputs| relay(Relay { inputs, ..Relay::new(Stage::Fragment) });
     // A task shader may have a payload and not hand it on.
     let is_handed_on = |id| entry.module.users(id).any(|user| entry.module.op(user) == Op::EmitMeshTasksEXT);
-    let payload = entry.listed_in(StorageClass::TaskPayloadWorkgroupEXT).find(|it| stage == Stage::Mesh || is_handed_on(it.id));
+    let payload =
+        entry.listed_in(StorageClass::TaskPayloadWorkgroupEXT).find(|it| stage == Stage::Mesh || is_handed_on(it.id));
     let payload = payload.map(|it| entry.shape(it.pointee)).transpose()?;
     if payload.as_ref().is_some_and(|shape| shape.scalars() > MAX_PAYLOAD_SCALARS) {
         return Err(format!("its task payload has more than {MAX_PAYLOAD_SCALARS} components"));

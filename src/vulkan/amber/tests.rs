@@ -30,7 +30,9 @@ fn words(words: Vec<u32>) -> Data {
 
 #[test]
 fn it_states_what_the_shader_needs_and_expects_only_determined_words() {
-    let text = format!("{STORES} | %b = OpAccessChain %ptr_StorageBuffer_uint %buffer %uint_0 %uint_1 | OpStore %b %undef_uint");
+    let text = format!(
+        "{STORES} | %b = OpAccessChain %ptr_StorageBuffer_uint %buffer %uint_0 %uint_1 | OpStore %b %undef_uint"
+    );
     let script = written(&text, words(vec![1, 2, 3])).unwrap();
     assert_eq!(script.command, ["amber", "-d", "-v", "1.2", "reproduce.amber"]);
     assert_has(
@@ -51,7 +53,10 @@ fn a_large_buffer_stays_out_of_the_text() {
     let script = written(STORES, words(vec![5; 1 << 16])).unwrap();
     assert!(script.text.len() < 2000);
     assert_has(&script, &["EXPECT set0_binding0_0 EQ_BUFFER set0_binding0_0_expected"]);
-    assert_eq!(script.files.iter().map(|(_, bytes)| (bytes.len(), bytes[0])).collect::<Vec<_>>(), [(1 << 18, 5), (1 << 18, 7)]);
+    assert_eq!(
+        script.files.iter().map(|(_, bytes)| (bytes.len(), bytes[0])).collect::<Vec<_>>(),
+        [(1 << 18, 5), (1 << 18, 7)]
+    );
 }
 
 #[test]

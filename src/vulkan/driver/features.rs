@@ -45,6 +45,8 @@ pub(super) fn create_device(
         .filter(|(_, value)| *value == vk::TRUE)
         .map(|(name, _)| name.into())
         .collect();
+    // No shader needs these, and some devices forbid them beside robust buffer access.
+    offers.retain(|name| !name.ends_with("UpdateAfterBind"));
     // Enabled without this, the memory model would forbid the scope that front ends give every atomic operation.
     if !offers.contains("vulkanMemoryModelDeviceScope") {
         offers.retain(|name| !name.starts_with("vulkanMemoryModel"));

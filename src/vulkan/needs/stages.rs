@@ -136,7 +136,9 @@ impl Needs {
                     self.refuse("a runtime array in a uniform buffer");
                 }
                 (kind, Contents::Image(image)) if kind.is_writable() && image.format == spirv::ImageFormat::Unknown => {
-                    for (access, is_ruled_out) in [("Write", descriptor.is_non_writable), ("Read", descriptor.is_non_readable)] {
+                    for (access, is_ruled_out) in
+                        [("Write", descriptor.is_non_writable), ("Read", descriptor.is_non_readable)]
+                    {
                         let feature = format!("shaderStorageImage{access}WithoutFormat");
                         if !is_ruled_out {
                             self.offer(format!("the feature {feature}"), &format!("{feature}|VK_VERSION_1_3"));

@@ -98,7 +98,8 @@ fn an_instruction_set_needs_its_extension_even_undeclared() {
 
 #[test]
 fn only_a_buffer_that_may_be_written_needs_stores() {
-    let text = "; stage Vertex | OpDecorate %Block Block | OpMemberDecorate %Block 0 Offset 0 | %Block = OpTypeStruct %uint
+    let text =
+        "; stage Vertex | OpDecorate %Block Block | OpMemberDecorate %Block 0 Offset 0 | %Block = OpTypeStruct %uint
                 OpDecorate %buffer DescriptorSet 0 | OpDecorate %buffer Binding 0
                 %buffer = OpVariable %ptr_StorageBuffer_Block StorageBuffer | %x = OpLoad %Block %buffer";
     assert!(asks_for(text, "vertexPipelineStoresAndAtomics"));
