@@ -60,13 +60,6 @@ pub(crate) struct Draw {
     pub depth: Option<Image>,
 }
 
-impl Draw {
-    /// The input that starts at this component. A 64-bit one takes the next component too.
-    pub fn input(&self, location: u32, component: u32) -> Option<&InputScalar> {
-        self.inputs.iter().flat_map(|it| &it.scalars).find(|it| (it.location, it.component) == (location, component))
-    }
-}
-
 /// One variable. Of a `PerVertexKHR` array, this is the element.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct StageInput {

@@ -72,11 +72,6 @@ impl Runner {
         self.options.timeout = timeout;
     }
 
-    /// Makes the next module the first of its process.
-    pub fn restart(&mut self) {
-        self.worker = None;
-    }
-
     /// Executes the entry points that can be executed, and compiles the others.
     pub fn test(&mut self, module: &Module, inputs: &Inputs) -> Result<Ending> {
         match exec::prepare(module, inputs)
