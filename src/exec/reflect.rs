@@ -114,9 +114,9 @@ impl Entry<'_> {
             _ => return Err(shapes::unsupported_type(module, ty)),
         };
         let promises = |decoration| {
-            let members = module.element_count(ty).map(|count| 0..count);
-            module.has_decoration(id, decoration)
-                || members.is_some_and(|mut all| all.all(|it| module.member_decoration(ty, it, decoration).is_some()))
+            let members = module.decorations(ty).filter(|it| it.is(decoration)).filter_map(|it| it.member);
+            let members = members.collect::<FxHashSet<_>>().len() as u32;
+            module.has_decoration(id, decoration) || module.element_count(ty) == Some(members)
         };
         let (set, binding) = (number(Decoration::DescriptorSet)?, number(Decoration::Binding)?);
         Ok(Descriptor {

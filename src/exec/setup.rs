@@ -45,7 +45,10 @@ pub(crate) fn prepare(module: &Module, inputs: &Inputs) -> Result<Vec<Job>, Stri
     }
     if entries.is_empty() {
         return Err(match module.entry_points().next().and_then(|entry| entry.model) {
-            Some(model) => format!("it is a {model:?} shader, and only compute and fragment shaders can be run"),
+            Some(model) => {
+                let article = if format!("{model:?}").starts_with(['A', 'I']) { "an" } else { "a" };
+                format!("it is {article} {model:?} shader, and only compute and fragment shaders can be run")
+            }
             None => "it has no compute or fragment entry point".into(),
         });
     }

@@ -1,5 +1,7 @@
 //! Reads a type of the module as a [`Shape`].
 
+use rustc_hash::FxHashMap;
+
 use super::constants::Constants;
 use super::shape::{Member, Number, Scalar, Shape, Slot};
 use crate::ir::{Decoration, Id, Module, Op, Type};
@@ -71,16 +73,27 @@ impl Reader<'_> {
                 }
             }
             Type::Struct { members } => {
-                let members = (0..).zip(members).map(|(index, member)| self.member(ty, index, member.into(), depth));
+                // One pass over the struct's decorations serves all of its members.
+                let mut decorations = FxHashMap::default();
+                for it in module.decorations(ty) {
+                    decorations.entry((it.member, it.number)).or_insert(it.values);
+                }
+                let members = (0..).zip(members).map(|(index, member)| {
+                    let decoration = |wanted: Decoration| decorations.get(&(Some(index), wanted as u32)).copied();
+                    self.member(member.into(), decoration, depth)
+                });
                 Shape::Struct(members.collect::<Result<_, _>>()?)
             }
             _ => Shape::Scalar(scalar(module, ty)?),
         })
     }
 
-    fn member(&mut self, parent: Id, index: u32, ty: Id, depth: usize) -> Result<Member, String> {
-        let module = self.module;
-        let decoration = |decoration| module.member_decoration(parent, index, decoration);
+    fn member<'a>(
+        &mut self,
+        ty: Id,
+        decoration: impl Fn(Decoration) -> Option<&'a [u32]>,
+        depth: usize,
+    ) -> Result<Member, String> {
         let number = |wanted| first(decoration(wanted)).unwrap_or(0);
         let matrix = MatrixLayout {
             stride: number(Decoration::MatrixStride) as usize,
