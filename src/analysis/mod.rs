@@ -1,5 +1,6 @@
 //! Conservative answers about what a module may do.
 
+pub(crate) mod aliasing;
 pub(crate) mod convergence;
 pub(crate) mod decorations;
 pub(crate) mod environment;

@@ -161,7 +161,7 @@ fn find_operand(m: &Module, inst: Inst, wanted: impl Fn(usize, OperandKind) -> b
     found
 }
 
-fn is_scope_or_semantics(m: &Module, inst: Inst, index: usize) -> bool {
+pub(crate) fn is_scope_or_semantics(m: &Module, inst: Inst, index: usize) -> bool {
     let is_scope = |at, kind| at == index && matches!(kind, OperandKind::IdScope | OperandKind::IdMemorySemantics);
     find_operand(m, inst, is_scope).is_some()
 }

@@ -5,10 +5,14 @@ use std::path::{Path, PathBuf};
 
 use super::{Donor, Donors, Options, Outcome, run};
 use crate::catalogue::{self, Random};
+use crate::exec::{self, Ending, Inputs};
 use crate::ir::{self, Module};
 use crate::proto;
+use crate::reference::Reference;
 use crate::step::Context;
-use crate::testing::{Case, corner_modules, replay_checking_terms, strictest_validator, validate, validate_for_vulkan};
+use crate::testing::{
+    Case, Run, corner_modules, inputs_for, replay_checking_terms, strictest_validator, validate, validate_for_vulkan,
+};
 
 fn modules_in(folder: &str) -> Vec<PathBuf> {
     let entries = std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("testdata").join(folder)).unwrap();
@@ -18,12 +22,14 @@ fn modules_in(folder: &str) -> Vec<PathBuf> {
     paths
 }
 
+fn facts_of(path: &Path) -> Vec<proto::Fact> {
+    let text = std::fs::read_to_string(path.with_extension("facts"));
+    text.map_or(Vec::new(), |text| serde_json::from_str::<proto::FactSequence>(&text).unwrap().fact)
+}
+
 fn load(path: &Path) -> Context {
     let mut cx = Context::new(Module::read(&std::fs::read(path).unwrap()).unwrap());
-    if let Ok(text) = std::fs::read_to_string(path.with_extension("facts")) {
-        let facts: proto::FactSequence = serde_json::from_str(&text).unwrap();
-        facts.fact.iter().for_each(|fact| cx.add_fact(fact).unwrap());
-    }
+    facts_of(path).iter().for_each(|fact| cx.add_fact(fact).unwrap());
     cx
 }
 
@@ -110,6 +116,55 @@ fn a_variant_is_valid_and_its_sequence_replays_to_the_same_bytes_with_no_hazard(
         assert!(replayed.to_words() == variant.module.to_words());
         assert_replays_validly(input, &variant.steps);
     });
+}
+
+/// Applies those of `steps` that have no hazard.
+fn replay_soundly<'a>(input: &Context, steps: impl IntoIterator<Item = &'a proto::Transformation>) -> Context {
+    let steps: Vec<_> = steps.into_iter().cloned().collect();
+    let mut cx = crate::replay::start(input, &steps);
+    steps.iter().for_each(|step| _ = crate::replay::apply_tolerating(&mut cx, step, None));
+    cx
+}
+
+/// Asserts that the steps keep the result of `expected` and make only true facts, and otherwise names one that does not.
+/// Gives the number of synonyms that were compared.
+fn assert_behaves(input: &Context, steps: &[proto::Transformation], inputs: &Inputs, expected: &Run) -> usize {
+    let verdict = |count: usize| {
+        let cx = replay_soundly(input, &steps[..count]);
+        let run = Run::of(cx.module(), inputs)?;
+        expected.allows(&run).and_then(|()| run.bears_out(&cx))
+    };
+    verdict(steps.len()).unwrap_or_else(|_| {
+        let count = Vec::from_iter(0..=steps.len()).partition_point(|&count| verdict(count).is_ok());
+        panic!("{}\nafter step {count}: {:?}", verdict(count).unwrap_err(), steps[count - 1])
+    })
+}
+
+#[test]
+fn variants_and_their_subsequences_give_the_result_of_their_input_on_the_reference() {
+    let (paths, donors) = (modules_in("recordings/inputs"), donors());
+    let (mut runs, mut determined, mut synonyms) = (0, 0, 0);
+    for (seed, path) in (0..).zip(paths.iter().cycle().take(rounds() * paths.len())).step_by(3) {
+        println!("{} with seed {seed}", path.display());
+        let input = load(path);
+        let inputs = inputs_for(input.module(), &facts_of(path));
+        // The heaviest fragment shaders take seconds each, and are left to a longer search.
+        let trial =
+            Reference::with_fuel(1_000_000 * rounds() as u64).run(&exec::prepare(input.module(), &inputs).unwrap());
+        if matches!(trial, Ending::TimedOut(_)) {
+            continue;
+        }
+        let expected = Run::of(input.module(), &inputs).unwrap();
+        let mut steps = fuzz(&input, &donors, &Options { enable_all_passes: true, ..steps(300) }, seed).steps;
+        let random = Random::new(seed);
+        steps.retain(|_| seed % 4 != 0 || !random.percent(5));
+        synonyms += assert_behaves(&input, &steps, &inputs, &expected);
+        (runs, determined) = (runs + 1, determined + usize::from(expected.results.census().determined > 0));
+    }
+    assert!(
+        runs >= 12 && 5 * determined >= 3 * runs && synonyms >= 10 * runs,
+        "{determined} of {runs}, and {synonyms} synonyms"
+    );
 }
 
 #[test]

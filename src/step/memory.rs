@@ -1,11 +1,14 @@
 //! When a new instruction may name a pointer, load through it or store through it.
 
 use super::{Context, Hazard, Reject, require};
+use crate::analysis::aliasing::is_lent;
 use crate::analysis::pointers::Pointer;
 use crate::analysis::promises::{Effect, breaks_promise};
 use crate::analysis::stages::{self, Stages};
 use crate::analysis::undefined::is_defined;
 use crate::ir::{Block, Decoration, Holds, Id, Inst, Op, StorageClass, Type};
+
+pub(crate) const TWO_NAMES: &str = "may reach a function under two names";
 
 impl Context {
     /// The storage class and pointee of a pointer that a new instruction before `at` may name.
@@ -93,6 +96,7 @@ pub(crate) fn mention_hazard(cx: &Context, at: Inst, id: Id) -> Result<Pointer<'
     require(is_known, Hazard::Vulkan(id, "is new to an entry point"))?;
     require(!pointer.is_special_built_in(), Hazard::Vulkan(id, "is a built-in that acts by being used"))?;
     require(!pointer.may_be_per_sample(), Hazard::Vulkan(id, "may turn on per-sample shading"))?;
+    require(!is_lent(module, id), Hazard::Behaviour(id, TWO_NAMES))?;
     Ok(pointer)
 }
 

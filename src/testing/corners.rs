@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::{Case, assemble};
 use crate::ir::{Module, Op, Section};
+use crate::step::memory::TWO_NAMES;
 use crate::step::{Hazard, Reject};
 
 /// The modules of `testdata/corners`, each with its file's name.
@@ -135,4 +136,52 @@ fn an_exported_function_keeps_its_parameters() {
     );
     let step = "{permute_function_parameters: {function_id: %f, function_type_fresh_id: %new, permutation: [1, 0]}}";
     assert_eq!(case.hazard(step).map(Hazard::phrase), Some("is exported, so it has callers that would not change"));
+}
+
+#[test]
+fn a_function_never_gets_two_names_for_one_variable() {
+    let case = Case::new(
+        "%lent = OpVariable %ptr_Private_int Private %int_0 | %named = OpVariable %ptr_Private_int Private %int_0
+         %a = OpVariable %ptr_Private_int Private %int_0 | %b = OpVariable %ptr_Private_int Private %int_0
+         %signature = OpTypeFunction %void %ptr_Private_int %ptr_Private_int | %other = OpVariable %ptr_Private_int Private
+         %call = OpFunctionCall %void %f %lent %other
+         %f = OpFunction %void None %signature | %p = OpFunctionParameter %ptr_Private_int
+         %q = OpFunctionParameter %ptr_Private_int | %body = OpLabel | OpStore %p %int_1 | OpStore %named %int_1
+         OpReturn | OpFunctionEnd | ; fact {function_is_livesafe_fact: {function_id: %f}}",
+    );
+    let irrelevant =
+        |case: Case, name| case.fact(&format!("{{pointee_value_is_irrelevant_fact: {{pointer_id: %{name}}}}}"));
+    let case = ["named", "a", "b"].into_iter().fold(case, irrelevant);
+    let load = |name| {
+        format!(
+            "{{load: {{fresh_id: %new, pointer_id: %{name}, instruction_to_insert_before: at(%body, OpReturn, 0)}}}}"
+        )
+    };
+    let call = |arguments| {
+        format!(
+            "{{function_call: {{fresh_id: %new, callee_id: %f, argument_id: [{arguments}], instruction_to_insert_before: at(%call, OpReturn, 0)}}}}"
+        )
+    };
+    for (step, culprit) in [(load("lent"), "lent"), (call("%a, %named"), "named"), (call("%a, %a"), "a")] {
+        assert_eq!(case.hazard(&step), Some(Hazard::Behaviour(case.id(culprit), TWO_NAMES)));
+    }
+    assert_eq!([load("named"), call("%a, %b")].map(|step| case.hazard(&step)), [None, None]);
+}
+
+#[test]
+fn an_array_of_push_constants_takes_uniform_indices_only() {
+    let case = Case::new(
+        "; needs %bool %uint_0 %uint_1 %ptr_PushConstant_int | OpDecorate %B Block | OpMemberDecorate %B 0 Offset 0
+         OpDecorate %arr2_int ArrayStride 4 | %B = OpTypeStruct %arr2_int | %block = OpVariable %ptr_PushConstant_B PushConstant
+         OpDecorate %index BuiltIn LocalInvocationIndex | %index = OpVariable %ptr_Input_uint Input
+         %lane = OpLoad %uint %index | %all = OpLoad %B %block",
+    );
+    let chain = |index: &str| {
+        case.hazard(&format!(
+            "{{access_chain: {{fresh_id: %new, pointer_id: %block, index_id: [%uint_0, %{index}],
+              fresh_ids_for_clamping: [pair(%fits, %clamped)], instruction_to_insert_before: at(%all, OpReturn, 0)}}}}"
+        ))
+    };
+    assert_eq!(chain("lane").map(Hazard::phrase), Some("may not be uniform, and indexes a push constant"));
+    assert_eq!(chain("uint_1"), None);
 }

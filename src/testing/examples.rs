@@ -3,9 +3,12 @@
 use std::fmt::Write;
 use std::path::Path;
 
+use super::execution::Probes;
 use super::source::Source;
-use super::{Case, kind};
+use super::{Case, inputs_for, kind};
 use crate::catalogue;
+use crate::ir::Module;
+use crate::step::Hazard;
 
 struct Example {
     description: String,
@@ -37,13 +40,16 @@ impl Example {
         kept.flat_map(|line| [line.trim_start_matches(['+', '-', '#']), "\n"]).collect()
     }
 
-    fn run(&self, name: &str) {
+    /// Gives the number of results that were compared on the reference.
+    fn run(&self, name: &str) -> usize {
         let (before, after) = (self.without('+'), self.without('-'));
         let mut case =
             Case::from_source(Source::new(&format!("{before}{after}; {}", self.step.replace('\n', " "))), &before);
         let (step, input) = (case.step(&self.step), case.module().clone());
         assert_eq!(catalogue::kind(&step).unwrap().0, name);
-        let hazard = case.replay(&self.step).filter(|hazard| !hazard.is_liftable());
+        let hazard = case.replay(&self.step);
+        let is_deliberate = hazard == Some(Hazard::Deliberate);
+        let hazard = hazard.filter(|hazard| !hazard.is_liftable());
         assert_eq!(hazard.is_some(), before.contains("; has a hazard"), "{hazard:?}");
         let (actual, expected) = (case.text(), case.source.render(&case.source.assemble(&after)));
         assert!(actual == expected, "{}", similar::TextDiff::from_lines(&expected, &actual).unified_diff());
@@ -56,8 +62,42 @@ impl Example {
             "fresh_ids lacks one"
         );
         assert!(kind(&step).explain().ends_with('.'), "explain gives a sentence");
+        let compared = execute(name, &input, &case);
+        if is_deliberate {
+            assert!(compared.is_err(), "the change of behaviour is seen");
+            return 1;
+        }
+        compared.unwrap_or_else(|why| panic!("{why}\n{}", case.text()))
     }
 }
+
+/// Requires that the module of `case` behaves as `input` does. Gives the number of values, branches, synonyms and
+/// words that were compared.
+fn execute(name: &str, input: &Module, case: &Case) -> Result<usize, String> {
+    let (inputs, probes) = (inputs_for(input, &case.facts), Probes::new(input, &case.cx));
+    let (before, old) = probes.run(input, &inputs).unwrap_or_else(|why| panic!("the example cannot be run: {why}"));
+    let (after, new) = probes.run(case.module(), &inputs)?;
+    before.allows(&after)?;
+    let written = before.results.census();
+    // Flattening runs both arms of a selection.
+    let path =
+        if name == "flatten_conditional_branch" { 0 } else { before.leads_as(&after, [input, case.module()])? };
+    let values = probes.compare(case.module(), [&old, &new])? + probes.compare_steady([&before, &after])?;
+    Ok(path + values + after.bears_out(&case.cx)? + written.determined + written.ranged)
+}
+
+/// Beside the family of declarations, the kinds that change no code that runs. Every other example has results to compare.
+const ONLY_DECLARE: [&str; 9] = [
+    "add_built_in_variable",
+    "add_capability",
+    "add_early_terminator_wrapper",
+    "add_function",
+    "add_global_variable",
+    "add_local_variable",
+    "import_glsl_set",
+    "move_declaration",
+    "record_synonymous_constants",
+];
 
 /// `FAMILY=memory` runs one family's.
 #[test]
@@ -65,11 +105,17 @@ fn each_example_does_what_it_shows() {
     let only = std::env::var("FAMILY").ok();
     let kinds = catalogue::kinds().filter(|(family, _)| only.as_deref().is_none_or(|only| only == *family));
     // A thread for each gives every failure its kind's name.
-    let fails = |&(family, name): &(&'static str, &'static str)| {
+    let run = |(family, name): (&'static str, &'static str)| {
         let thread = std::thread::Builder::new().name(name.into()).spawn(move || Example::read(family, name).run(name));
-        thread.unwrap().join().is_err()
+        (family, name, thread.unwrap().join().ok())
     };
-    assert_eq!(kinds.filter(fails).collect::<Vec<_>>(), []);
+    let outcomes: Vec<_> = kinds.map(run).collect();
+    let with = |outcome| outcomes.iter().filter(move |it| it.2 == outcome);
+    let unobserved = with(Some(0)).filter(|it| it.0 != "declarations" && !ONLY_DECLARE.contains(&it.1));
+    let names = [with(None).map(|it| it.1).collect::<Vec<_>>(), unobserved.map(|it| it.1).collect()];
+    assert_eq!(names, [[""; 0]; 2], "the examples that fail, and those that compute nothing to compare");
+    let observed = outcomes.len() - with(Some(0)).count();
+    assert!(only.is_some() || observed >= 97, "only {observed} of {} examples have results", outcomes.len());
 }
 
 fn manual() -> String {

@@ -21,10 +21,12 @@
 //! # Examples
 //! A kind's file opens with its description, a `diff` block and a `json` block. In the diff, a line that starts with
 //! `-` is only in the module before the step, one with `+` only after it, and one with `#` is in both but left out of
-//! the manual. The step has no hazard, unless a comment says `; has a hazard`.
+//! the manual. The step has no hazard, unless a comment says `; has a hazard`. Both modules are run on the reference
+//! interpreter, and what `%main` has at hand when it returns is compared, so an example should compute something.
 
 mod corners;
 mod examples;
+mod execution;
 mod limits;
 mod planted;
 mod source;
@@ -33,6 +35,7 @@ mod syntax;
 mod tools;
 
 pub(crate) use corners::corner_modules;
+pub(crate) use execution::{Run, inputs_for};
 pub(crate) use spelling::replay_checking_terms;
 pub(crate) use tools::{assemble, disassemble, strictest_validator, validate, validate_for_vulkan};
 
@@ -46,6 +49,7 @@ use source::Source;
 pub(crate) struct Case {
     pub cx: Context,
     source: Source,
+    facts: Vec<proto::Fact>,
     /// Whether the module must still be valid for Vulkan: it was, and no step had a hazard.
     is_for_vulkan: bool,
 }
@@ -63,7 +67,12 @@ impl Case {
         if let Err(why) = validate(&module) {
             panic!("the test's module is invalid: {why}\n{}", source.render(&module));
         }
-        let mut case = Case { is_for_vulkan: validate_for_vulkan(&module).is_ok(), cx: Context::new(module), source };
+        let mut case = Case {
+            is_for_vulkan: validate_for_vulkan(&module).is_ok(),
+            cx: Context::new(module),
+            source,
+            facts: Vec::new(),
+        };
         for fact in
             text.lines().flat_map(|line| line.split(" | ")).filter_map(|line| line.trim().strip_prefix("; fact "))
         {
@@ -75,7 +84,9 @@ impl Case {
     /// Adds a fact: `{block_is_dead_fact: {block_id: %b}}`.
     #[track_caller]
     pub(crate) fn fact(mut self, fact: &str) -> Case {
-        self.cx.add_fact(&syntax::parse(fact, &self.source)).expect("the fact is accepted");
+        let fact = syntax::parse(fact, &self.source);
+        self.cx.add_fact(&fact).expect("the fact is accepted");
+        self.facts.push(fact);
         self
     }
 

@@ -4,6 +4,7 @@
 //! or where none does, in a dead block.
 //!
 //! ```diff
+//! # %kept = OpVariable %ptr_Private_int Private %int_5
 //! + OpControlBarrier %uint_2 %uint_2 %uint_264
 //!   OpReturn
 //! ```

@@ -2,10 +2,11 @@
 //! into a subtraction of the negated value, or the reverse.
 //!
 //! ```diff
-//! # %counter = OpVariable %ptr_Workgroup_uint Workgroup
+//! # %counter = OpVariable %ptr_Workgroup_uint Workgroup | OpStore %counter %uint_9
 //! - %old = OpAtomicISub %uint %counter %uint_2 %uint_0 %uint_5
 //! + %negated = OpSNegate %uint %uint_5
 //! + %old = OpAtomicIAdd %uint %counter %uint_2 %uint_0 %negated
+//! # %now = OpLoad %uint %counter
 //! ```
 //! ```json
 //! {respell_atomic: {result_id: %old, fresh_ids: [%negated]}}

@@ -3,9 +3,10 @@
 //! A load gets Acquire, a store Release, and any other AcquireRelease. A compare-exchange keeps its order on failure.
 //!
 //! ```diff
-//! # %counter = OpVariable %ptr_Workgroup_uint Workgroup
+//! # %counter = OpVariable %ptr_Workgroup_uint Workgroup | OpStore %counter %uint_9
 //! - %old = OpAtomicIAdd %uint %counter %uint_2 %uint_0 %uint_5
 //! + %old = OpAtomicIAdd %uint %counter %uint_2 %uint_264 %uint_5
+//! # %now = OpLoad %uint %counter
 //! ```
 //! ```json
 //! {strengthen_atomic: {atomic: at(%old, OpAtomicIAdd, 0)}}

@@ -1,13 +1,14 @@
 //! Gives a function one more parameter, whose value, or whose pointee if it is a pointer, does not matter.
 //!
 //! ```diff
+//! # %kept = OpVariable %ptr_Private_int Private %int_5
 //! + %signature = OpTypeFunction %void %int
 //! - %call = OpFunctionCall %void %f
 //! + %call = OpFunctionCall %void %f %int_0
 //! - %f = OpFunction %void None %fn_void
 //! + %f = OpFunction %void None %signature
 //! + %new = OpFunctionParameter %int
-//! # %body = OpLabel
+//! # %body = OpLabel | OpStore %kept %int_1
 //! # OpReturn
 //! # OpFunctionEnd
 //! ```
@@ -22,6 +23,7 @@ use super::calls::{argument, argument_hazard, ensure_argument};
 use super::parameters::{Signature, linkage_hazard, pick_signature};
 use crate::analysis::stages::{Stages, stages_reaching};
 use crate::catalogue::prelude::*;
+use crate::step::memory::TWO_NAMES;
 
 pub(crate) struct Plan {
     func: Func,
@@ -53,7 +55,11 @@ impl Transformation for proto::TransformationAddParameter {
         linkage_hazard(cx.module(), plan.func)?;
         let ty = Id(self.parameter_type_id);
         require(suits(cx.module(), plan.func, ty), Hazard::Vulkan(ty, "does not suit a new parameter there"))?;
-        plan.arguments.iter().try_for_each(|&(call, value)| argument_hazard(cx, value, call))
+        plan.arguments.iter().try_for_each(|&(call, value)| {
+            let is_repeated = cx.module().pointer(value).is_some() && cx.module().operands(call).contains(&value.0);
+            require(!is_repeated, Hazard::Behaviour(value, TWO_NAMES))?;
+            argument_hazard(cx, value, call)
+        })
     }
 
     fn apply(&self, plan: Plan, edit: &mut Edit) {

@@ -2,11 +2,13 @@
 
 use smallvec::SmallVec;
 
+use crate::analysis::aliasing::is_named_global;
 use crate::analysis::opaque_values::is_block_bound;
 use crate::analysis::stages::{self, Stages};
 use crate::analysis::undefined::{is_defined, is_pointee_defined};
 use crate::catalogue::prelude::*;
 use crate::ir::EntryPoint;
+use crate::step::memory::TWO_NAMES;
 
 /// Requires that the universal rules let the value `id` be an argument.
 pub(super) fn passable(cx: &Context, id: Id) -> Result<(), Reject> {
@@ -47,6 +49,7 @@ pub(super) fn argument_hazard(cx: &Context, id: Id, at: Inst) -> Result<(), Haza
     let module = cx.module();
     let is_known = module.func_of(at).is_some_and(|func| stages::may_use_global(module, func, id));
     require(is_known, Hazard::Vulkan(id, "is new to an entry point"))?;
+    require(!is_named_global(module, id), Hazard::Behaviour(id, TWO_NAMES))?;
     let is_apart = is_block_bound(module, id) && module.def_block(id) != module.block_of(at);
     require(!is_apart, Hazard::Vulkan(id, "is an image or sampler of another block"))?;
     if cx.live_block(at).is_none() {

@@ -2,6 +2,7 @@
 //! Live code passes only pointers to values that do not matter.
 //!
 //! ```diff
+//! # %kept = OpVariable %ptr_Private_int Private %int_5
 //! # ; fact {function_is_livesafe_fact: {function_id: %f}}
 //! + %call = OpFunctionCall %int %f %int_7
 //!   OpReturn
@@ -18,10 +19,12 @@
 
 use super::calls::{NewCall, argument, argument_hazard, ensure_argument};
 use super::cost;
+use crate::analysis::aliasing::repeated_pointer;
 use crate::analysis::convergence::is_convergent_op;
 use crate::analysis::promises::{Effect, breaks_promise};
 use crate::analysis::stages::{entry_points_reaching, stages_allowing_op};
 use crate::catalogue::prelude::*;
+use crate::step::memory::TWO_NAMES;
 
 impl Transformation for proto::TransformationFunctionCall {
     type Plan = NewCall;
@@ -54,6 +57,7 @@ impl Transformation for proto::TransformationFunctionCall {
                 let is_shared = matches!(module.pointer(given), Some((StorageClass::Workgroup, _)));
                 require(!is_shared, Hazard::Behaviour(given, "is shared with other invocations"))?;
             }
+            repeated_pointer(module, &self.argument_id).map_or(Ok(()), |id| Err(Hazard::Behaviour(id, TWO_NAMES)))?;
             live_callee_hazard(cx, call.callee)?;
             // The callee may branch on any value, now or after later steps.
             cx.parting_hazard(call.at)?;

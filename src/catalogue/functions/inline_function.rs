@@ -28,6 +28,7 @@ use rustc_hash::FxHashMap;
 use super::marks::{lost_decoration_hazard, unpinned};
 use super::parameters::is_debug_declare;
 use crate::analysis::opaque_values::is_image_or_sampler;
+use crate::analysis::operands::is_scope_or_semantics;
 use crate::analysis::promises::{Effect, breaks_promise, loops_around};
 use crate::catalogue::control_flow::split_before;
 use crate::catalogue::prelude::*;
@@ -109,6 +110,11 @@ impl Site {
         for (parameter, argument) in self.bindings(module) {
             lost_decoration_hazard(cx, parameter, runs)?;
             require(!crosses(argument), Hazard::Vulkan(argument, "is an image or sampler that would change block"))?;
+            // A kernel may compute a scope, but a constant one has to be among those that its instruction allows.
+            let mut uses = module.uses(parameter).filter_map(|found| Some((found.inst, found.operand?)));
+            let is_scope = module.has_capability(Capability::Kernel)
+                && uses.any(|(user, index)| is_scope_or_semantics(module, user, index));
+            require(!is_scope, Hazard::Vulkan(argument, "would become a scope or memory semantics"))?;
             // The callee sees one value, whereas each use of an irrelevant id may later get its own.
             let may_split = runs && cx.is_irrelevant(argument) && !cx.is_irrelevant(parameter);
             let hazard = Hazard::Behaviour(argument, "is irrelevant, and its uses would have to agree");

@@ -1,6 +1,7 @@
 //! Sets the control of a function. Inline or DontInline may be added; Pure and Const may only be kept or dropped.
 //!
 //! ```diff
+//! # %call = OpFunctionCall %void %f
 //! - %f = OpFunction %void Pure %fn_void
 //! + %f = OpFunction %void DontInline %fn_void
 //! # %body = OpLabel

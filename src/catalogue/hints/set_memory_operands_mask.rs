@@ -2,7 +2,7 @@
 //! source.
 //!
 //! ```diff
-//! # %var = OpVariable %ptr_Function_int Function
+//! # %var = OpVariable %ptr_Function_int Function %int_5
 //! - %value = OpLoad %int %var Aligned 4
 //! + %value = OpLoad %int %var Volatile|Aligned 4
 //! ```

@@ -78,6 +78,13 @@ impl Transformation for proto::TransformationAccessChain {
 
     fn hazard(&self, plan: &Plan, cx: &Context) -> Result<(), Hazard> {
         base_hazard(cx, plan.at, Id(self.pointer_id))?;
+        // VUID-RuntimeSpirv-None-04745
+        if matches!(cx.module().pointer(Id(self.pointer_id)), Some((StorageClass::PushConstant, _))) {
+            let computed = plan.clamps.iter().flatten().find(|clamp| !cx.is_uniform(clamp.index));
+            computed.map_or(Ok(()), |it| {
+                Err(Hazard::Vulkan(it.index, "may not be uniform, and indexes a push constant"))
+            })?;
+        }
         for id in plan.clamps.iter().flatten().flat_map(|clamp| [clamp.index, clamp.last]) {
             require(
                 cx.live_block(plan.at).is_none() || cx.is_stable(id),
@@ -146,7 +153,7 @@ fn attempt(fuzz: &mut Fuzzer) -> Option<()> {
             fuzz.ensure_int(position, fuzz.random.coin())?
         } else {
             clamped += 1;
-            clamped_index(fuzz, at, position, count)?
+            clamped_index(fuzz, at, class, position, count)?
         };
         index_id.push(index.0);
         pointee = element;
@@ -162,10 +169,11 @@ fn attempt(fuzz: &mut Fuzzer) -> Option<()> {
 }
 
 /// A computed integer or else the constant `position`, with what its clamp needs.
-fn clamped_index(fuzz: &mut Fuzzer, at: Inst, position: u32, count: u32) -> Option<Id> {
+fn clamped_index(fuzz: &mut Fuzzer, at: Inst, class: StorageClass, position: u32, count: u32) -> Option<Id> {
     let module = fuzz.module();
     let is_index = |id| matches!(module.value_type(id), Type::Int { width: 32, .. }) && fuzz.is_stable(id);
-    let computed = fuzz.random.coin().then(|| fuzz.pick_value(at, is_index)).flatten();
+    let computed =
+        (class != StorageClass::PushConstant && fuzz.random.coin()).then(|| fuzz.pick_value(at, is_index)).flatten();
     let index = computed.or_else(|| fuzz.ensure_int(position, fuzz.random.coin()))?;
     fuzz.ensure_bool_type()?;
     fuzz.ensure_scalar(fuzz.module().type_of(index)?, (count - 1).into(), Relevant)?;

@@ -1,7 +1,7 @@
 //! Loads from an available pointer. Nothing uses the result yet.
 //!
 //! ```diff
-//!   %var = OpVariable %ptr_Function_int Function
+//!   %var = OpVariable %ptr_Function_int Function %int_5
 //! + %new = OpLoad %int %var
 //!   OpReturn
 //! ```

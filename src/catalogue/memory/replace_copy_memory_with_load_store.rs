@@ -1,7 +1,7 @@
 //! Turns an OpCopyMemory into a load and a store, with no memory operands.
 //!
 //! ```diff
-//! # %source = OpVariable %ptr_Function_int Function
+//! # %source = OpVariable %ptr_Function_int Function %int_5
 //! # %target = OpVariable %ptr_Function_int Function
 //! - OpCopyMemory %target %source
 //! + %value = OpLoad %int %source

@@ -2,7 +2,7 @@
 //! copy or writing atomic between them.
 //!
 //! ```diff
-//! # %source = OpVariable %ptr_Function_int Function
+//! # %source = OpVariable %ptr_Function_int Function %int_5
 //! # %target = OpVariable %ptr_Function_int Function
 //!   %value = OpLoad %int %source
 //! - OpStore %target %value

@@ -2,6 +2,7 @@
 //! irrelevant.
 //!
 //! ```diff
+//! # %kept = OpVariable %ptr_Private_int Private %int_5
 //! # ; fact {pointee_value_is_irrelevant_fact: {pointer_id: %scratch}}
 //!   %scratch = OpVariable %ptr_Function_int Function %int_0
 //! + OpStore %scratch %int_7

@@ -4,6 +4,7 @@
 //!   %array = OpVariable %ptr_Function_arr3_int Function
 //! - %element = OpAccessChain %ptr_Function_int %array %int_2
 //! + %element = OpInBoundsAccessChain %ptr_Function_int %array %int_2
+//! # OpStore %element %int_5
 //! ```
 //! ```json
 //! {toggle_access_chain_instruction: {instruction_descriptor: at(%element, OpAccessChain, 0)}}

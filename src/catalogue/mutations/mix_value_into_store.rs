@@ -6,7 +6,7 @@
 //! # %out = OpVariable %ptr_Output_v2float Output
 //! # OpDecorate %out Location 0
 //! # ; stage Fragment
-//!   %x = OpNot %int %int_1
+//!   %x = OpNot %int %int_n2
 //! + %real = OpConvertSToF %float %x
 //! + %both = OpCompositeConstruct %v2float %real %real
 //! + %mixed = OpFAdd %v2float %null_v2float %both

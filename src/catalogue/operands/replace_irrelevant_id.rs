@@ -1,6 +1,7 @@
 //! Replaces one use of a value that does not matter by any other value of its type.
 //!
 //! ```diff
+//! # ; fact {id_is_irrelevant: {result_id: %spare}}
 //! # ; fact {id_is_irrelevant: {result_id: %int_7}}
 //!   %sum = OpIAdd %int %int_1 %int_2
 //! - %spare = OpCopyObject %int %int_7

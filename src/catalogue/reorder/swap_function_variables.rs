@@ -6,6 +6,7 @@
 //!   %b = OpVariable %ptr_Function_float Function
 //! - %c = OpVariable %ptr_Function_bool Function
 //! + %a = OpVariable %ptr_Function_int Function
+//! # OpStore %a %int_5
 //! ```
 //! ```json
 //! {swap_function_variables: {result_id1: %c, result_id2: %a}}

@@ -1,6 +1,7 @@
 //! Swaps the places of two functions in the module.
 //!
 //! ```diff
+//! # %call = OpFunctionCall %void %f
 //! - %f = OpFunction %void None %fn_void | %f_body = OpLabel | OpReturn | OpFunctionEnd
 //!   %g = OpFunction %void None %fn_void | %g_body = OpLabel | OpReturn | OpFunctionEnd
 //! + %f = OpFunction %void None %fn_void | %f_body = OpLabel | OpReturn | OpFunctionEnd

@@ -1,6 +1,7 @@
 //! Copies a region, and lets bits of the invocation's index choose which of the two runs.
 //!
 //! ```diff
+//! # %result = OpVariable %ptr_Private_int Private
 //! # OpDecorate %index BuiltIn LocalInvocationIndex | %index = OpVariable %ptr_Input_uint Input
 //! - OpBranch %work
 //! + %t = OpLoad %uint %index
@@ -12,11 +13,13 @@
 //! + OpBranchConditional %odd %work %work2
 //! + %work2 = OpLabel
 //! + %sum2 = OpIAdd %int %int_1 %int_2
+//! + OpStore %result %sum2
 //! + OpBranch %exit2
 //! + %exit2 = OpLabel
 //! + OpBranch %next
 //!   %work = OpLabel
 //!   %sum = OpIAdd %int %int_1 %int_2
+//!   OpStore %result %sum
 //! + OpBranch %exit
 //! + %exit = OpLabel
 //!   OpBranch %next

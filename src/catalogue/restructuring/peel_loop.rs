@@ -3,6 +3,7 @@
 //! The copy stays a loop, whose back edge is never taken, so that its breaks and continues keep their targets.
 //!
 //! ```diff
+//! # %last = OpVariable %ptr_Private_int Private
 //! + %var = OpVariable %ptr_Function_int Function
 //! + OpStore %var %int_0
 //! + OpBranch %front
@@ -11,6 +12,7 @@
 //! + %first = OpLabel
 //! + %i1 = OpLoad %int %var
 //! + %next1 = OpIAdd %int %i1 %int_1
+//! + OpStore %last %next1
 //! + %more1 = OpSLessThan %bool %next1 %int_4
 //! + OpStore %var %next1
 //! + OpLoopMerge %peeled %first None
@@ -24,6 +26,7 @@
 //! - %i = OpPhi %int %int_0 %entry %next %loop
 //! + %i = OpLoad %int %var
 //!   %next = OpIAdd %int %i %int_1
+//!   OpStore %last %next
 //!   %more = OpSLessThan %bool %next %int_4
 //! - OpLoopMerge %done %loop None
 //! - OpBranchConditional %more %loop %done

@@ -1,7 +1,10 @@
 //! Runs at most a given number of trips in a copy of a loop, and the rest in the loop itself.
 //!
 //! ```diff
-//! # %work = OpFunction %bool None %fn_bool | %start = OpLabel | OpReturnValue %false | OpFunctionEnd
+//! # ; needs %false | %trips = OpVariable %ptr_Private_int Private %int_0
+//! # %work = OpFunction %bool None %fn_bool | %start = OpLabel | %old = OpLoad %int %trips
+//! # %new = OpIAdd %int %old %int_1 | OpStore %trips %new | %few = OpSLessThan %bool %new %int_5
+//! # OpReturnValue %few | OpFunctionEnd
 //! - OpBranch %loop
 //! + OpBranch %front
 //! + %front = OpLabel

@@ -3,7 +3,10 @@
 //! Each copy is a loop whose back edge is never taken, so that its breaks and continues keep their targets.
 //!
 //! ```diff
-//! # %work = OpFunction %bool None %fn_bool | %start = OpLabel | OpReturnValue %false | OpFunctionEnd
+//! # ; needs %false | %trips = OpVariable %ptr_Private_int Private %int_0
+//! # %work = OpFunction %bool None %fn_bool | %start = OpLabel | %old = OpLoad %int %trips
+//! # %new = OpIAdd %int %old %int_1 | OpStore %trips %new | %few = OpSLessThan %bool %new %int_5
+//! # OpReturnValue %few | OpFunctionEnd
 //! - OpBranch %loop
 //! + OpBranch %head
 //! + %head = OpLabel

@@ -2,6 +2,7 @@
 //! flag carries a return out of the loops that it was in.
 //!
 //! ```diff
+//! # %call = OpFunctionCall %int %f
 //! # ; needs %false
 //!   %f = OpFunction %int None %fn_int
 //!   %start = OpLabel
@@ -42,6 +43,7 @@ pub(super) use pass::PASS;
 
 use super::edits::add_empty_block;
 use super::rules::{branch_target, guard, nestable, phi_type};
+use crate::analysis::decorations::is_only_for_storing;
 use crate::catalogue::prelude::*;
 use crate::ir::Editor;
 
@@ -73,7 +75,7 @@ type Arrivals = BTreeMap<Id, (Id, Id)>;
 fn first_of_type(module: &Module, entry: Block, ty: Id) -> Result<Id, Reject> {
     let globals = module.section(crate::ir::Section::Globals);
     let mut insts = globals.chain(module.parameters(module.block_func(entry))).chain(module.body(entry));
-    let found = insts.find(|&inst| module.result_type(inst) == ty);
+    let found = insts.find(|&inst| module.result_type(inst) == ty && !is_only_for_storing(module, module.result(inst)));
     found.map(|inst| module.result(inst)).ok_or(Reject::Rule(ty, "has no value to stand in"))
 }
 

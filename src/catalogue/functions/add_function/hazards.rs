@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 use spirv::{ExecutionMode, FunctionControl, Scope};
 
 use super::domains::{demands, range};
+use crate::analysis::aliasing::{are_apart, is_lent};
 use crate::analysis::decorations::suits_any_storage;
 use crate::analysis::environment::{has_device_scope, may_use_device_scope};
 use crate::analysis::pointers::Pointer;
@@ -76,7 +77,9 @@ fn suits_vulkan(m: &Module, inst: Inst) -> bool {
         op if opcodes::is_atomic(op) => is_scope(1, Scope::Device),
         Store | CopyMemory => m.pointer(m.operand(inst, 0)).is_some_and(|(class, _)| class != StorageClass::Uniform),
         op if (GroupNonUniformElect..=GroupNonUniformQuadSwap).contains(&op) => {
-            !m.id_operands(inst).any(|(_, id)| has_odd_width(id))
+            // A computed lane needs the feature subgroupBroadcastDynamicId.
+            let has_lane = matches!(op, GroupNonUniformBroadcast | GroupNonUniformQuadBroadcast);
+            !m.id_operands(inst).any(|(_, id)| has_odd_width(id)) && (!has_lane || m.is_constant(m.operand(inst, 2)))
         }
         _ => true,
     }
@@ -122,7 +125,8 @@ fn is_harmless(cx: &Context, m: &Module, inst: Inst) -> bool {
             .is_some_and(|pointer| pointer.is_scratch() && pointer.is_in_bounds(|id| !cx.is_irrelevant(id)))
     };
     match m.op(inst) {
-        Op::Nop | Op::SelectionMerge | Op::FunctionCall => true,
+        Op::Nop | Op::SelectionMerge => true,
+        Op::FunctionCall => are_apart(m, &m.operands(inst)[1..]),
         op if opcodes::is_branch(op) || opcodes::is_return(op) => true,
         Op::LoopMerge => m.operand(inst, 2).0 & (INDEPENDENT | TRIP_COUNT).bits() == 0,
         Op::Variable => m.operands(inst).len() == 2,
@@ -154,6 +158,7 @@ fn global_hazard(cx: &Context, id: Id) -> Result<(), Hazard> {
 pub(in crate::catalogue) fn is_scratch_global(cx: &Context, id: Id) -> bool {
     let m = cx.module();
     cx.facts().is_pointee_irrelevant(id)
+        && !is_lent(m, id)
         && m.def(id).is_some_and(|inst| {
             m.op(inst) == Op::Variable
                 && m.operand(inst, 0).0 == StorageClass::Private as u32

@@ -10,6 +10,7 @@ use super::super::add_function::hazards::suits_module;
 use super::super::add_function::wire;
 use super::super::draft::{Draft, ids};
 use super::{Donation, MAX_INLINED_SIZE};
+use crate::analysis::aliasing::are_apart;
 use crate::analysis::stages::stages_allowing;
 use crate::catalogue::prelude::*;
 use crate::ir::grammar::ExtSet;
@@ -174,6 +175,8 @@ impl Donation<'_, '_> {
         let size = donor.callee(call).and_then(|callee| self.donated.get(&callee));
         size.is_some_and(|size| draft.called_size + size <= MAX_INLINED_SIZE)
             && self.arguments(call).into_iter().all(is_passable)
+            && (!self.style.is_livesafe
+                || are_apart(donor, &Vec::from_iter(self.arguments(call).iter().map(|id| id.0))))
     }
 
     fn call(&mut self, draft: &mut Draft, call: Inst) -> Option<()> {
