@@ -138,3 +138,34 @@ fn a_hang_is_named_by_the_function_that_does_not_return_even_behind_a_wrapper() 
         assert!(signature.starts_with(&format!("does not finish in cc::{fault} < cc::main")), "{signature}");
     }
 }
+
+#[test]
+#[ignore = "needs spirv-cross and glslangValidator"]
+fn a_wrong_operator_in_either_language_is_found_by_its_round_trip() {
+    for language in ["comp", "hlsl"] {
+        let place = Place::with_code(MIXED);
+        let plant = format!(r#"for last; do :; done; case $last in *.{language}) sed -i 's/ ^ / | /' "$last";; esac"#);
+        place.script("spirv-cross", &format!("PATH=${{PATH#*:}}\nspirv-cross \"$@\" || exit\n{plant}"));
+        exits(&mut place.run("hunt in.spv -o c --preset spirv-cross --count 1 --steps 1 --seed 1"), 0);
+        let finding = place.only_finding("c");
+        assert!(code(&finding.join("minimal.spv")).contains(&spirv::Op::BitwiseXor));
+        assert!(fs::read_to_string(finding.join(format!("compiled.{language}"))).unwrap().contains(" | "));
+    }
+}
+
+#[test]
+fn the_naga_preset_is_not_blamed_for_its_own_flags() {
+    let place = Place::new();
+    place.script("glslangValidator", "true");
+    place.script(
+        "naga",
+        r#"case $* in
+            *.hlsl) printf 'panicked at src/back/hlsl/writer.rs:1:2:\nNo bind target was defined for the immediates block\n'; exit 101 ;;
+            *core450*) echo 'Assertion failed: gl_BaseVertex needs 460'; exit 1 ;;
+            --keep*) cp "$2" "$3" ;;
+        esac"#,
+    );
+    exits(&mut place.run("hunt in.spv -o c --preset naga --count 2 --steps 2 --seed 1"), 0);
+    assert_eq!(place.signatures("c"), [""; 0]);
+    assert_eq!(place.summary("c")["variants"], 2);
+}

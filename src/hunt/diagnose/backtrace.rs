@@ -83,6 +83,14 @@ pub(super) fn of_hang(output: &str, stack: &str) -> Option<String> {
     if frames.first().is_some_and(|frame| frame.function.is_none() && frame.place.is_some()) {
         frames.remove(0);
     }
+    // So is how deep a recursion has got, which leaves its outermost call.
+    let recurs = |index: &usize| {
+        let name = frames[*index].name();
+        name.is_some() && frames[..*index].iter().any(|inner| inner.name() == name)
+    };
+    if let Some(outermost) = (0..frames.len()).rfind(recurs).filter(|_| frames.len() < FRAMES_ASKED_FOR) {
+        frames.drain(..outermost);
+    }
     innermost(&frames)
 }
 
@@ -166,6 +174,9 @@ mod tests {
         let hang = |stack: &str| of_hang(&format!("{MAPPINGS} 0x7000 0x8000 0x1000 0x0 r-xp /bin/dash\n"), stack);
         assert_eq!(hang("#0  0x1010 in ?? ()\n#1  0x1040 in ?? ()\n").unwrap(), "libdriver.so+0x440");
         assert_eq!(hang("#0  0x1010 in Peel ()\n#1  0x1040 in Run ()\n").unwrap(), "Peel < Run");
+        let recursion =
+            "#0  0x1 in Emit ()\n#1  0x1 in Visit ()\n#2  0x1 in Emit ()\n#3  0x1 in Visit ()\n#4  0x1 in Run ()\n";
+        assert_eq!(hang(recursion).unwrap(), "Visit < Run");
         assert_eq!(hang("#0  0x9999 in ?? ()\n#1  0x1040 in Run ()\n").unwrap(), GENERATED_CODE);
         assert_eq!(hang("#0  0x5010 in read ()\n#1  0x7040 in ?? ()\n"), None);
     }

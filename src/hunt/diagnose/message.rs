@@ -57,10 +57,20 @@ pub(super) fn complaint(output: &str) -> Option<&str> {
 
 /// The gist of an error message. Quoted names are dropped too: they are the shader's.
 pub(crate) fn of_error(output: &str) -> Option<String> {
+    if let Some(cause) = of_annotated_source(output) {
+        return Some(normalise(&regex!(r"`[^`]*`|'[^' ]*'").replace_all(cause, "'_'")));
+    }
     let line = complaint(output).or_else(|| output.lines().rfind(|line| !line.trim().is_empty()))?;
     // glslang ends some messages with a bare name.
     let line = regex!(r"^(ERROR: .* : [a-z ]+): *[A-Za-z0-9_]+ *$").replace(line, "$1");
     Some(normalise(&regex!(r#"(^|[^A-Za-z])(?:'[^']*'|"[^"]*")"#).replace_all(&line, "$1'_'")))
+}
+
+/// naga draws the source that it rejects. Where its heading only names what is invalid, the last note is the cause.
+fn of_annotated_source(output: &str) -> Option<&str> {
+    let heading = complaint(output).filter(|_| output.contains("┌─"))?;
+    let last_note = output.lines().rev().find_map(|line| line.trim_start().strip_prefix("= "));
+    Some(last_note.filter(|_| heading.ends_with("is invalid")).unwrap_or(heading))
 }
 
 /// Whether the output says that the target knowingly lacks something.
@@ -149,6 +159,9 @@ mod tests {
         let of_glslang = |name: &str| of_error(&format!("ERROR: 0:7: '' : function does not return a value: {name}"));
         assert_eq!(of_glslang("horner"), of_glslang("_81"));
         assert_eq!(of_error("Compiling with 2 errors so far\nerror: odd phi").unwrap(), "error: odd phi");
+        let drawn =
+            "error: Function [0] 'f' is invalid\n ┌─ a.wgsl:1:1\n = Expression [5] is invalid\n = `i32` is odd\n";
+        assert_eq!(of_error(drawn).unwrap(), "'_' is odd");
         assert_eq!(of_error(" \n"), None);
     }
 

@@ -1,5 +1,7 @@
 //! What a signature leaves out, and how it relates to one that an earlier release stored.
 
+use std::borrow::Cow;
+
 use regex::Captures;
 
 /// The signature of a hang whose place is not known.
@@ -15,7 +17,7 @@ pub(super) fn normalise(text: &str) -> String {
         r"|(?<id>%[A-Za-z0-9_]+)",
         r"|0[xX][0-9a-fA-F]+|(?-u:\b)[0-9a-f]*[0-9][0-9a-f]*(?-u:\b)|[0-9]+",
     ));
-    let text = regex!(r"\x1b\[[0-9;]*m").replace_all(text, "");
+    let text = without_colours(text);
     let text = variable.replace_all(&text, |found: &Captures| match found.name("source") {
         Some(source) => source.as_str().to_owned(),
         None if found.name("path").is_some() => "PATH".to_owned(),
@@ -27,9 +29,14 @@ pub(super) fn normalise(text: &str) -> String {
     without_lines(&words.join(" "))
 }
 
-/// Also drops what is left of a folder that has a space in its name.
+pub(crate) fn without_colours(text: &str) -> Cow<'_, str> {
+    regex!(r"\x1b\[[0-9;]*m").replace_all(text, "")
+}
+
+/// Also drops what is left of a folder that has a space in its name, and the types of the operands that naga spells out.
 fn without_lines(signature: &str) -> String {
     let place = regex!(r"(?:^PATH[^:]* |(?:PATH )*)([A-Za-z0-9_.+-]+\.(?:c|cc|cpp|cxx|h|hpp|inl|rs|py)):[0-9]+(?::N)?");
+    let signature = signature.split(" (of type ").next().unwrap_or(signature);
     let shorter: String = place.replace_all(signature, "$1").chars().take(MAX_CHARS).collect();
     shorter.trim_end().to_owned()
 }
@@ -46,6 +53,7 @@ pub(crate) fn upgrade(stored: &str) -> String {
     let named = regex!(r"^signal ([0-9]+)").replace(stored, |found: &Captures| {
         found[1].parse().ok().and_then(signal_hook::low_level::signal_name).unwrap_or(&found[0]).to_owned()
     });
+    let named = regex!(r" in memfd:.*").replace(&named, " in generated code");
     let (signal, message) = match named.split_once(" after ") {
         Some((signal, message)) if !signal.contains(' ') => (format!("{signal} after "), message),
         _ => (String::new(), &*named),
@@ -88,6 +96,8 @@ mod tests {
             ("SIGABRT after error at a.cc:7: odd", "SIGABRT after error at a.cc: odd"),
             ("SIGSEGV in a::b < libc2.so+0x440", "SIGSEGV in a::b < libc2.so+0x440"),
             ("SIGSEGV in a::b::h2451eb69aa80eff1 < peel.isra.0.cold", "SIGSEGV in a::b < peel"),
+            ("Add can't work with [N] (of type Vector) and [N] (of type Scalar)", "Add can't work with [N]"),
+            ("SIGSEGV in memfd:swiftshader_jit (deleted)+0xc2d", "SIGSEGV in generated code"),
             ("output matches a.cpp:12", "output matches a.cpp:12"),
             #[cfg(unix)]
             ("signal 13", "SIGPIPE"),

@@ -13,7 +13,7 @@ use toml::Spanned;
 use super::latitude::Construct;
 use super::takes::Takes;
 use super::template::{Hole, STAGES, Template};
-use super::words;
+use super::{tools, words};
 use crate::catalogue;
 use crate::generate::{Feature, Features};
 
@@ -27,7 +27,6 @@ pub(super) struct Description {
     pub refusals: Vec<Regex>,
     pub takes: Takes,
     pub expansion: Option<Expansion>,
-    /// Of those with one name, the first whose programs are installed is used.
     pub chains: Vec<Chain>,
 }
 
@@ -115,6 +114,9 @@ struct ChainText {
 #[serde(deny_unknown_fields, expecting = "a table such as { run = \"my-compiler {} -o {out}\" }")]
 struct StepText {
     run: Spanned<String>,
+    /// For where the program of `run` is not installed.
+    #[serde(default)]
+    or: Vec<Spanned<String>>,
     #[serde(default)]
     role: Role,
 }
@@ -192,7 +194,12 @@ impl Reader<'_> {
 
     fn chain(&self, file: &FileText, spanned: &Spanned<ChainText>) -> Result<Chain> {
         let text = spanned.get_ref();
-        let command = |step: &StepText| Ok((self.command(&step.run)?, step.role));
+        let command = |step: &StepText| {
+            let first = self.command(&step.run)?;
+            let others: Vec<Template> = step.or.iter().map(|line| self.command(line)).collect::<Result<_>>()?;
+            let installed = std::iter::once(&first).chain(&others).find(|it| tools::is_installed(it.program()));
+            Ok((installed.unwrap_or(others.last().unwrap_or(&first)).clone(), step.role))
+        };
         let construct = |(name, reason): (&String, &Spanned<String>)| {
             Ok((self.read(reason, |_| name.parse::<Construct>())?, reason.get_ref().clone()))
         };
@@ -220,6 +227,12 @@ impl Reader<'_> {
         self.require(takes_passes || !has_passes, spanned, "this chain has passes, and no step with {passes}")?;
         let is_named = !chain.name.is_empty() || file.chain.get_ref().len() == 1;
         self.require(is_named, spanned, "this chain needs a name, because there are several")?;
+        let namesake = file.chain.get_ref().iter().find(|other| other.get_ref().name == chain.name);
+        self.require(
+            namesake.is_none_or(|first| first.span() == spanned.span()),
+            spanned,
+            "this chain's name is taken",
+        )?;
         Ok(chain)
     }
 }
@@ -267,6 +280,7 @@ mod tests {
             ("", &format!("{step}\ndraw = 0"), "line 5: draw must be from 1"),
             ("", &format!("{step}\nstages = ['pixel']"), "line 5: there is no stage `pixel`"),
             ("", &format!("{step}\n[[chain]]\n{step}"), "line 3: this chain needs a name"),
+            ("", &format!("name = 'a'\n{step}\n[[chain]]\nname = 'a'\n{step}"), "line 6: this chain's name is taken"),
         ] {
             let text = format!("name = 'cc'\n{top}\n[[chain]]\n{chain}\n");
             for text in [text.replace('\n', "\r\n"), text] {

@@ -19,6 +19,8 @@ pub(super) enum Construct {
     SeveralEntryPoints,
     /// Its inputs give a specialization constant a value.
     SpecValues,
+    /// It has an input from the stage before, and not just built-in ones.
+    StageInputs,
 }
 
 impl FromStr for Construct {
@@ -41,12 +43,13 @@ impl FromStr for Construct {
             Some(("BuiltIn", name)) => name.parse().ok().map(Self::BuiltIn),
             _ if name == "several-entry-points" => Some(Self::SeveralEntryPoints),
             _ if name == "spec-values" => Some(Self::SpecValues),
+            _ if name == "stage-inputs" => Some(Self::StageInputs),
             _ => name.strip_prefix("Op").and_then(instruction),
         };
         found.ok_or_else(|| {
             format!(
                 "`{name}` is none of: an instruction such as OpFRem; GLSL.std.450, Capability, StorageClass, Decoration \
-                 or BuiltIn and then a name; several-entry-points; spec-values"
+                 or BuiltIn and then a name; several-entry-points; spec-values; stage-inputs"
             )
         })
     }
@@ -56,6 +59,9 @@ impl Construct {
     pub(super) fn is_in(self, module: &Module, inputs: &Inputs) -> bool {
         let code = || module.funcs().iter().flat_map(|&func| module.func_body(func));
         let globals = || module.section(Section::Globals);
+        let is_variable = |inst, class: StorageClass| {
+            module.op(inst) == Op::Variable && module.operands(inst).first() == Some(&(class as u32))
+        };
         // A decoration, and its operands.
         let mut decorations = module.section(Section::Annotations).filter_map(|inst| match module.op(inst) {
             Op::Decorate => module.operands(inst).get(1..),
@@ -69,11 +75,14 @@ impl Construct {
             }),
             Self::Glsl(number) => code().any(|inst| module.ext_inst(inst) == Some((ExtSet::Glsl, number))),
             Self::Capability(capability) => module.has_capability(capability),
-            Self::Storage(class) => globals()
-                .any(|inst| module.op(inst) == Op::Variable && module.operands(inst).first() == Some(&(class as u32))),
+            Self::Storage(class) => globals().any(|inst| is_variable(inst, class)),
             Self::Decoration(decoration) => decorations.any(|words| words.first() == Some(&(decoration as u32))),
             Self::BuiltIn(which) => decorations.any(|words| words == [Decoration::BuiltIn as u32, which as u32]),
             Self::SeveralEntryPoints => module.entry_points().count() > 1,
+            Self::StageInputs => globals().any(|inst| {
+                is_variable(inst, StorageClass::Input)
+                    && !module.has_decoration(module.result(inst), Decoration::BuiltIn)
+            }),
             Self::SpecValues => !inputs.data().spec_constants.is_empty(),
         }
     }

@@ -134,7 +134,9 @@ fn output_is_compared_only_where_it_must_be_the_same() {
         let target = lab.file(&copy(&format!("not-compared.{used} = 'it differs'")));
         assert_eq!(lab.outcome(&*target), r#"NotComparable("it differs")"#);
     }
-    for unused in ["OpFRem", "'GLSL.std.450 Asinh'", "'BuiltIn Layer'", "spec-values", "several-entry-points"] {
+    for unused in
+        ["OpFRem", "'GLSL.std.450 Asinh'", "'BuiltIn Layer'", "spec-values", "several-entry-points", "stage-inputs"]
+    {
         assert_eq!(lab.outcome(&*lab.file(&copy(&format!("not-compared.{unused} = 'it differs'")))), "Wrote");
     }
     lab.options.check = Check::Valid;
@@ -167,22 +169,17 @@ fn passes_are_drawn_by_seed_and_expanded_by_the_compiler() {
 }
 
 #[test]
-fn of_chains_with_one_name_the_first_that_is_installed_is_used() {
+fn a_step_runs_the_first_of_its_programs_that_is_installed() {
     let lab = Lab::new();
-    let chain = |name: &str, more: &str, run: &str| {
-        format!("[[chain]]\nname = '{name}'\n{more}\nsteps = [{{ run = '{run} {{}}' }}]\n")
-    };
-    let text = [
-        chain("a", "", "no-such-cc"),
-        chain("a", "", "true"),
-        chain("a", "", "false"),
-        chain("b", "stages = ['vert']", "true"),
-    ];
-    let target = lab.file(&text.concat());
+    let target = lab.file(
+        "[[chain]]\nname = 'a'\nsteps = [{ run = 'no-such-cc {}', or = ['true {profile} {}', 'false {}'] }]\n\
+         [[chain]]\nname = 'b'\nstages = ['vert']\nsteps = [{ run = 'true {}' }]",
+    );
     let [only] = &invocations(&*target, 0)[..] else { panic!("one applies") };
-    assert_eq!(target.commands(only, SHADER, "minimal.spv"), [["true", "minimal.spv"]]);
+    assert_eq!(target.commands(only, SHADER, "minimal.spv"), [["true", "ps", "minimal.spv"]]);
 
-    let spec = Spec::File { text: format!("name = 'cc'\n{}", text[0]), folder: PathBuf::new() };
+    let text = "name = 'cc'\n[[chain]]\nsteps = [{ run = 'no-such-cc {}' }]".into();
+    let spec = Spec::File { text, folder: PathBuf::new() };
     let error = open(&spec, &lab.options).err().unwrap().to_string();
     assert_eq!(error, "cannot run no-such-cc: it is not on PATH, or not executable");
 }

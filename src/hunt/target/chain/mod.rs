@@ -6,7 +6,7 @@ mod run;
 use std::collections::HashMap;
 use std::sync::{Mutex, PoisonError};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, ensure};
 
 use self::run::Run;
 use super::bench::{Bench, OUTPUT_FILE, VARIANT_FILE};
@@ -26,7 +26,6 @@ use crate::ir::Module;
 
 pub(super) struct Chains {
     identity: Identity,
-    /// With one chain of each name.
     description: Description,
     options: Options,
     /// What each pass that was asked about stands for.
@@ -34,9 +33,11 @@ pub(super) struct Chains {
 }
 
 impl Chains {
-    pub(super) fn open(spec: &Spec, slug: String, mut description: Description, options: &Options) -> Result<Self> {
-        description.chains = installed(description.chains)?;
+    pub(super) fn open(spec: &Spec, slug: String, description: Description, options: &Options) -> Result<Self> {
         let commands = description.chains.iter().flat_map(|chain| &chain.commands);
+        for program in commands.clone().map(|(command, _)| command.program()) {
+            ensure!(tools::is_installed(program), "cannot run {program}: it is not on PATH, or not executable");
+        }
         let tested: Vec<_> =
             commands.filter(|(_, role)| *role == Role::Tested).map(|(it, _)| it.fixed_words()).collect();
         let version = Version::of_programs(description.version.clone(), &tested);
@@ -93,23 +94,6 @@ impl Chains {
         let count = if pool.is_empty() { 0 } else { random.range(1..=chain.draw) };
         chain.passes.iter().chain((0..count).filter_map(|_| random.pick(&pool))).cloned().collect()
     }
-}
-
-/// The first chain of each name whose programs are all installed.
-fn installed(chains: Vec<Chain>) -> Result<Vec<Chain>> {
-    let (mut chosen, mut lacking) = (Vec::<Chain>::new(), Vec::new());
-    for chain in chains {
-        let mut programs = chain.commands.iter().map(|(command, _)| command.program().to_owned());
-        match programs.find(|program| !tools::is_installed(program)) {
-            _ if chosen.iter().any(|other| other.name == chain.name) => {}
-            Some(program) => lacking.push((chain.name, program)),
-            None => chosen.push(chain),
-        }
-    }
-    if let Some((_, program)) = lacking.iter().find(|(name, _)| chosen.iter().all(|chain| chain.name != *name)) {
-        bail!("cannot run {program}: it is not on PATH, or not executable");
-    }
-    Ok(chosen)
 }
 
 impl Target for Chains {

@@ -7,7 +7,7 @@ use regex::Regex;
 
 use crate::host::interrupt;
 use crate::hunt::diagnose::exit::{self, Exit};
-use crate::hunt::diagnose::message;
+use crate::hunt::diagnose::{HANG, message, without_colours};
 use crate::hunt::target::bench::{Bench, OUTPUT_FILE, VARIANT_FILE};
 use crate::hunt::target::control::least_module;
 use crate::hunt::target::description::{Chain, Role};
@@ -82,7 +82,7 @@ impl<'a> Run<'a> {
         let mut printed = String::new();
         for index in 0..count {
             let (end, output) = process::run(&self.command(index), self.bench.timeout)?;
-            printed = self.bench.anonymous(&output);
+            printed = self.bench.anonymous(&without_colours(&output));
             let is_tested = self.chain.commands[index].1 == Role::Tested;
             if !matches!(end, End::Exited(status) if status.success())
                 || is_tested && message::has_runtime_error(&printed)
@@ -151,7 +151,7 @@ impl<'a> Run<'a> {
         let exit = match &stop.end {
             End::NotStarted(cause) => return Outcome::Unavailable(cause.clone()),
             End::TimedOut if *role == Role::Tested => return Outcome::Hung,
-            End::TimedOut => return inconclusive(crate::hunt::diagnose::HANG),
+            End::TimedOut => return inconclusive(HANG),
             End::Exited(status) => exit::classify(*status, printed),
         };
         let is_known_refusal = |text: &str| self.refusals.iter().any(|pattern| pattern.is_match(text));
