@@ -114,7 +114,9 @@ def median_rate(runs: list[Run]) -> float:
     return statistics.median(run.rate for run in runs)
 
 
-def on_one_input(tools: dict[str, str], module: Path, donors: Path, seeds: range, scratch: Path) -> dict[Key, list[Run]]:
+def on_one_input(
+    tools: dict[str, str], module: Path, donors: Path, seeds: range, scratch: Path
+) -> dict[Key, list[Run]]:
     """The runs of each tool for each figure. A seed on which any tool fails is left out for all of them."""
     runs: dict[Key, list[Run]] = defaultdict(list)
     for seed in seeds:
