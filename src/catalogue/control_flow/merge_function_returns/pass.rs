@@ -26,11 +26,12 @@ fn attempt(fuzz: &mut Fuzzer) -> Option<()> {
     let (entry, ty, loops) = (module.entry_block(func)?, module.return_type(func), left_loops(module, func));
     let has_value = module.ty(ty) != Type::Void;
     let is_sound = loops.iter().all(|left| left.check_dominance(module).is_ok() && left.hazard(fuzz).is_ok());
-    // Khronos' tool aborts on a loop that is left by way of a loop inside it.
+    // Khronos' tool aborts on a loop that is left by way of a loop inside it, or of a named or decorated value.
+    let is_bare = |block| module.results(block).all(|id| module.notes(id).next().is_none());
     let is_left_directly = |left: &LeftLoop| {
         let header = module.header_of_merge(left.merge);
         let mut inside = module.dominators(left.merge).skip(1).take_while(|&block| Some(block) != header);
-        inside.all(|block| module.nesting(block).in_loop == header)
+        inside.all(|block| module.nesting(block).in_loop == header && is_bare(block))
     };
     (!fuzz.rules().original_only || loops.iter().all(is_left_directly)).then_some(())?;
     fuzz.afford(Some(func), 12 + 6 * loops.len())
@@ -72,4 +73,29 @@ fn info_for(fuzz: &mut Fuzzer, merge: Block) -> Option<proto::ReturnMergingInfo>
         is_returning_id: fuzz.fresh_id(),
         maybe_return_val_id: fuzz.fresh_id(),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use std::ops::ControlFlow;
+
+    use super::PASS;
+    use crate::fuzz::{self, Donors, Options};
+    use crate::testing::Case;
+
+    #[test]
+    fn the_original_catalogue_leaves_a_loop_alone_if_a_return_would_bypass_a_named_value() {
+        let is_merged = |note: &str, original_only| {
+            let case = Case::new(&format!(
+                "{note} | OpBranch %loop | %loop = OpLabel | OpLoopMerge %done %latch None
+                 OpBranchConditional %true %early %latch | %early = OpLabel | OpReturn
+                 %latch = OpLabel | %late = OpLogicalNot %bool %true | OpBranchConditional %late %loop %done
+                 %done = OpLabel"
+            ));
+            let options = Options { passes: vec![PASS.name.into()], original_only, ..Options::default() };
+            !fuzz::run(&case.cx, &Donors::none(), &options, 1, &mut |_, _| ControlFlow::Continue(())).steps.is_empty()
+        };
+        let name = r#"OpName %late "late""#;
+        assert_eq!([is_merged("", true), is_merged(name, false), is_merged(name, true)], [true, true, false]);
+    }
 }
