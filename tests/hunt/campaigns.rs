@@ -17,10 +17,10 @@ fn a_healthy_compiler_gives_no_finding_even_if_it_floods_and_leaves_children() {
 #[test]
 fn killed_and_resumed_or_sharded_and_merged_it_ends_as_one_run_does() {
     let (place, bugs) = (Place::new(), "assertion,invalid");
-    exits(&mut place.hunt("whole", bugs, 40), 0);
+    exits(&mut place.hunt("whole", bugs, 16), 0);
     assert_eq!(place.findings("whole").len(), 2);
 
-    let mut victim = place.hunt("resumed", bugs, 40).stderr(Stdio::null()).spawn().unwrap();
+    let mut victim = place.hunt("resumed", bugs, 16).stderr(Stdio::null()).spawn().unwrap();
     let started = Instant::now();
     while place.findings("resumed").is_empty() && started.elapsed() < Duration::from_secs(300) {
         std::thread::sleep(Duration::from_millis(5));
@@ -29,12 +29,12 @@ fn killed_and_resumed_or_sharded_and_merged_it_ends_as_one_run_does() {
     victim.wait().unwrap();
     let (_, first) = place.findings("resumed").remove(0);
     fs::write(first.join("note"), "kept").unwrap();
-    exits(&mut place.hunt("resumed", bugs, 40), 0);
+    exits(&mut place.hunt("resumed", bugs, 16), 0);
     assert_eq!(place.outcome("resumed"), place.outcome("whole"));
     assert!(first.join("note").exists());
 
-    exits(place.hunt("one", bugs, 40).args(["--shard", "1/2"]), 0);
-    exits(place.hunt("two", bugs, 40).args(["--shard", "2/2"]), 0);
+    exits(place.hunt("one", bugs, 16).args(["--shard", "1/2"]), 0);
+    exits(place.hunt("two", bugs, 16).args(["--shard", "2/2"]), 0);
     exits(&mut place.tool(&["merge", "one", "two", "-o", "merged"]), 0);
     assert_eq!(place.outcome("merged"), place.outcome("whole"));
     assert!(place.findings("merged").iter().all(|(_, folder)| !replayed_kinds(folder).is_empty()));

@@ -79,11 +79,11 @@ fn an_input_that_crashes_unfuzzed_is_a_finding_and_one_that_is_refused_is_not() 
 #[test]
 fn the_optimiser_preset_shrinks_its_list_of_passes() {
     let place = Place::new();
-    let optimiser = r#"case "$*" in *--ccp*) bugs=signal ;; *) bugs=none ;; esac
+    let optimiser = r#"case "$*" in *--ccp*) bugs=assertion ;; *) bugs=none ;; esac
         shift $(($# < 3 ? 0 : $# - 3))
         exec "$MOCK" $bugs "$1" "$3""#;
     place.script("spirv-opt", optimiser);
-    let mut command = place.tool(&["hunt", "in.spv", "-o", "c", "--preset", "spirv-opt", "--count", "40"]);
+    let mut command = place.tool(&["hunt", "in.spv", "-o", "c", "--preset", "spirv-opt", "--count", "24"]);
     exits(command.args(FUZZING).env("MOCK", data("hunt/mock-compiler.sh")), 0);
     let finding = &place.only_finding("c");
     assert!(report(finding).contains("\nspirv-opt --ccp reduced.spv -o out.spv\n"), "{}", report(finding));

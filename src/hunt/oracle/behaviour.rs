@@ -43,6 +43,11 @@ impl Behaviour {
     /// Why agreeing with it would prove nothing, in words that many modules share.
     pub(crate) fn doubt(&self) -> Option<String> {
         Some(match self {
+            Self::Defined(results)
+                if results.outputs.iter().any(|it| it.loose.is_empty() && !it.writers.is_empty()) =>
+            {
+                return None;
+            }
             Self::Defined(results) => match results.census() {
                 census if census.determined + census.ranged > 0 => return None,
                 census if census.open + census.undefined > 0 => "no word that it writes is determined".into(),

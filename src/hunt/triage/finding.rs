@@ -49,7 +49,7 @@ impl Remains<'_> {
     }
 
     /// Also says whether its operations are sure to hold no bystander.
-    pub(super) fn record(&self, lab: &Lab) -> Result<(Record, bool)> {
+    pub(super) fn record(&self, lab: &mut Lab) -> Result<(Record, bool)> {
         let Suspect { target, invocation, .. } = &self.suspect;
         let minimal = self.minimal.as_ref().map(|minimal| minimal.shown.case.bytes());
         let stored = store::Invocation {
@@ -76,7 +76,10 @@ impl Remains<'_> {
         if let Some(module) = &minimal {
             let compiled = seen.written.as_deref().filter(|_| self.suspect.is_wrong_result());
             let compiled = compiled.and_then(|written| Module::read(written).ok());
-            let telling = traits::telling_operations(&Module::read(module)?, compiled.as_ref());
+            let telling = traits::telling_operations(&Module::read(module)?, compiled.as_ref(), &mut |module| {
+                let trial = lab.trial(target, invocation, Sample { module, feed: &self.input.feed, expected: None })?;
+                Ok(trial.seen.written.and_then(|written| Module::read(&written).ok()))
+            })?;
             is_sharp = telling.is_sharp && self.minimal.as_ref().is_some_and(|minimal| minimal.is_finished);
             record.operations = telling.operations;
         }

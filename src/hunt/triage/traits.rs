@@ -2,12 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use anyhow::Result;
 use rustc_hash::FxHashSet;
 use spirv::GlslStd450Op;
 
 use crate::Sequence;
 use crate::ir::grammar::ExtSet;
 use crate::ir::{Editor, Id, Inst, Module, NO_OPERANDS, Op, Section, opcodes};
+
+/// A compiler that changes more instructions than this is not asked about each.
+const MOST_PROBED: usize = 16;
 
 /// Kinds that mostly make room for others.
 const ENABLERS: &[&str] = &[
@@ -45,9 +49,11 @@ enum Weight {
 fn weight(module: &Module, inst: Inst) -> Option<Weight> {
     use Op::*;
     Some(match module.op(inst) {
-        Function | FunctionParameter | FunctionEnd | Label | Branch | Return | ReturnValue | Unreachable | Line
-        | NoLine | Nop | ExtInstImport | SelectionMerge | TypeVoid | TypeFunction | TypePointer | TypeInt
-        | TypeFloat | TypeBool | TypeVector | Constant | ConstantTrue | ConstantFalse => return None,
+        Function | FunctionParameter | FunctionEnd | Label | Branch | Return | ReturnValue | Unreachable => {
+            return None;
+        }
+        Line | NoLine | Nop | ExtInstImport | SelectionMerge | Constant | ConstantTrue | ConstantFalse => return None,
+        TypeVoid | TypeFunction | TypePointer | TypeInt | TypeFloat | TypeBool | TypeVector => return None,
         _ if module.is_non_semantic(inst) => return None,
         CompositeExtract | CompositeConstruct | CopyObject | Bitcast | Select | UConvert | SConvert | FConvert
         | ConvertFToS | ConvertFToU | ConvertSToF | ConvertUToF => Weight::Carriage,
@@ -87,27 +93,61 @@ pub(super) struct Telling {
     pub is_sharp: bool,
 }
 
-/// The operations of a reduced module that say most about its bug. `compiled` is what a compiler made of it.
-pub(super) fn telling_operations(module: &Module, compiled: Option<&Module>) -> Telling {
+/// Gives what the compiler makes of a module, if it writes one.
+pub(super) type Compile<'a> = &'a mut dyn FnMut(&[u8]) -> Result<Option<Module>>;
+
+/// The operations of a reduced module that say most about its bug. `compiled` is what the compiler made of it.
+pub(super) fn telling_operations(module: &Module, compiled: Option<&Module>, compile: Compile) -> Result<Telling> {
     let weightiest = |insts: &mut dyn Iterator<Item = Inst>| {
         let weighed: BTreeSet<_> = insts.filter_map(|inst| Some((weight(module, inst)?, name(module, inst)))).collect();
         let top = weighed.first().map(|(weight, _)| *weight);
         (top, weighed.into_iter().filter(|(weight, _)| Some(*weight) == top).map(|(_, name)| name).collect())
     };
-    if let Some(changed) = compiled.and_then(|compiled| changed(module, compiled)) {
-        let feeders = |inst| module.id_operands(inst).filter_map(|(_, id)| module.def(id)).chain([inst]);
-        let (top, operations) = weightiest(&mut changed.into_iter().flat_map(feeders));
+    if let Some((compiled, changed)) = compiled.and_then(|compiled| Some((compiled, changed(module, compiled)?))) {
+        let mut involved = changed.clone();
+        for &inst in &changed {
+            for (index, feeder) in module.id_operands(inst).filter_map(|(index, id)| Some((index, module.def(id)?))) {
+                let is_weighty = weight(module, feeder).is_some_and(|weight| weight <= Weight::Carriage);
+                if is_weighty && (changed.len() > MOST_PROBED || !is_bystander(module, compiled, inst, index, compile)?)
+                {
+                    involved.push(feeder);
+                }
+            }
+        }
+        let (top, operations) = weightiest(&mut involved.into_iter());
         if top.is_some_and(|top| top <= Weight::Carriage) {
-            return Telling { operations, is_sharp: true };
+            return Ok(Telling { operations, is_sharp: true });
         }
     }
-    Telling { operations: weightiest(&mut instructions(module)).1, is_sharp: false }
+    Ok(Telling { operations: weightiest(&mut instructions(module)).1, is_sharp: false })
+}
+
+/// Whether the compiler rewrites `inst` in the same way whatever its operand `index` is. What feeds that is then only
+/// there to give it a value for which the rewrite is wrong.
+fn is_bystander(module: &Module, compiled: &Module, inst: Inst, index: usize, compile: Compile) -> Result<bool> {
+    let result = module.result(inst);
+    let ty = module.type_of(module.operand(inst, index)).filter(|ty| module.is_plain_data(*ty));
+    let (Some(rewritten), Some(ty), false) = (compiled.def(result), ty, module.is_global(inst)) else {
+        return Ok(false);
+    };
+    let (mut probe, unknown) = (module.clone(), Id(module.bound()));
+    let mut editor = Editor::new(&mut probe);
+    editor.declare(Op::Undef, ty, unknown, NO_OPERANDS);
+    editor.set_operand(inst, index, unknown);
+    drop(editor);
+    Ok(compile(&probe.to_bytes())?.is_some_and(|again| {
+        let is_alike =
+            |it| name(&again, it) == name(compiled, rewritten) && spelling(&again, it) != spelling(&probe, inst);
+        again.def(result).is_some_and(is_alike)
+    }))
+}
+
+fn spelling(module: &Module, inst: Inst) -> (u32, Id, Id, &[u32]) {
+    (module.opcode(inst), module.result_type(inst), module.result(inst), module.operands(inst))
 }
 
 /// The instructions that `compiled` does not have as they are. `None` if it has kept too few to tell.
 fn changed(module: &Module, compiled: &Module) -> Option<Vec<Inst>> {
-    let spelling =
-        |of: &Module, inst| (of.opcode(inst), of.result_type(inst), of.result(inst), of.operands(inst).to_vec());
     let kept: FxHashSet<_> = instructions(compiled).map(|inst| spelling(compiled, inst)).collect();
     let changed: Vec<Inst> = instructions(module).filter(|inst| !kept.contains(&spelling(module, *inst))).collect();
     (2 * changed.len() < instructions(module).count()).then_some(changed)
@@ -179,11 +219,20 @@ mod tests {
     #[test]
     fn a_bug_is_known_by_what_the_compiler_changed_and_what_feeds_that() {
         let (before, after) = (module(CODE), module(&CODE.replace("OpSNegate", "OpNot")));
-        let telling = telling_operations(&before, Some(&after));
+        fn of(module: &Module, compiled: Option<&Module>, compile: Compile) -> Telling {
+            telling_operations(module, compiled, compile).unwrap()
+        }
+        let only_after_a_division = &mut |probe: &[u8]| Ok(Module::read(probe).ok());
+        let telling = of(&before, Some(&after), only_after_a_division);
         assert!(telling.is_sharp && telling.operations == ["OpSDiv", "OpSNegate"]);
-        let telling = telling_operations(&before, None);
+        assert_eq!(of(&before, Some(&after), &mut |_| Ok(Some(after.clone()))).operations, ["OpSNegate"]);
+
+        let telling = of(&before, None, only_after_a_division);
         assert!(!telling.is_sharp && telling.operations == ["OpIEqual", "OpSDiv", "OpSNegate"]);
-        assert_eq!(telling_operations(&module("OpStore %8 %10"), None).operations, ["OpLoad", "OpStore", "OpVariable"]);
+        assert_eq!(
+            of(&module("OpStore %8 %10"), None, only_after_a_division).operations,
+            ["OpLoad", "OpStore", "OpVariable"]
+        );
     }
 
     #[test]
