@@ -141,7 +141,7 @@ impl Test<'_> {
         }
         self.wrong = wrong.cloned();
         if let (Care::Quick, Some(soundness), Some(behaviour)) = (care, &mut self.soundness, &expected) {
-            soundness.fuel = Soundness::of(behaviour).fuel;
+            soundness.fuel = soundness.fuel.min(Soundness::of(behaviour).fuel);
         }
         Ok(Some(Shown { case: case.clone(), feed, expected, trial }))
     }

@@ -113,7 +113,10 @@ pub(crate) fn triage(
     if register.is_full() {
         return Ok(Conclusion::NotShrunk);
     }
-    investigate(lab, register, masked, input, &variant, effort)
+    match (investigate(lab, register, masked, input, &variant, effort)?, suspect.as_placeless_hang()) {
+        (Conclusion::Unconfirmed(_), Some(placeless)) => triage(lab, register, placeless, input, &variant, effort),
+        (conclusion, _) => Ok(conclusion),
+    }
 }
 
 /// The costly part, for a failure that is not known. `masked` may keep known bugs out of the variant.

@@ -79,6 +79,12 @@ impl<'a> Suspect<'a> {
         Ok(())
     }
 
+    /// The same with no place, if it is a hang that has one. A compiler that is merely slow is somewhere else each time.
+    pub(super) fn as_placeless_hang(&self) -> Option<Self> {
+        let is_placed_hang = self.bug.class == Class::Hang && self.place.is_some() && !self.is_vague;
+        is_placed_hang.then(|| Self { bug: self.glance.clone(), place: None, is_vague: true, ..self.clone() })
+    }
+
     pub(super) fn is_wrong_result(&self) -> bool {
         self.bug.class == Class::WrongResult
     }
