@@ -69,3 +69,14 @@ fn each_driver_is_a_target_and_a_campaign_keeps_to_its_own() {
     fs::write(place.path("c/campaign.json"), state.replace("\"vulkan: ", "\"vulkan: other ")).unwrap();
     assert!(exits(&mut hunt(), 1).contains("another driver"));
 }
+
+#[test]
+#[ignore = "needs a Vulkan driver"]
+fn a_driver_that_executes_nothing_is_said_only_to_compile() {
+    let place = Place::new();
+    place.script("idle", r#""$@" | sed -u 's/"Ok":\["[^"]*"\]/"Ok":["AAAAAAAAAAA="]/'"#);
+    let message = exits(place.run("hunt in.spv -o c --vulkan --launcher idle --count 2").args(FUZZING), 0);
+    assert!(message.contains("only compiles"), "{message}");
+    let target = &place.summary("c")["targets"][0];
+    assert!(target["only_compiles"].is_string() && target["accepted"] == 2 && target["compared"] == 0, "{target:#}");
+}
