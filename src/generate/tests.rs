@@ -6,7 +6,7 @@ use super::buffers::Role;
 use super::program::build;
 use super::{Feature, Features, Options, Program, Stage, program};
 use crate::exec::job::{Bytes, Place};
-use crate::exec::{self, Ending, Inputs};
+use crate::exec::{self, Data, Ending, Inputs};
 use crate::ir::{Capability, Module, Op};
 use crate::reference::Reference;
 use crate::testing::validate_for_vulkan;
@@ -43,6 +43,7 @@ fn check(seed: u64, options: &Options) -> Program {
     });
     let (module, case) = (module_of(&program), format!("seed {seed} with {options:?}"));
     assert_eq!(validate_for_vulkan(&module), Ok(()), "{case}");
+    assert!(Data::from_json(&program.data.to_json(), &module) == Ok((program.data.clone(), Vec::new())), "{case}");
     let jobs = exec::prepare(&module, &Inputs::new(&module, &program.facts, program.data.clone())).unwrap();
     let results = match Reference::default().run(&jobs) {
         Ending::Finished(results) => results,
