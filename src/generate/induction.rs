@@ -61,15 +61,16 @@ impl Course {
         let back = self.stride.wrapping_mul(random.range(0..=4).into());
         let start = match (self.step, random.below(10)) {
             (Op::IAdd, 0..3) => 0,
-            (Op::IAdd, 3..6) => numbers.corner(self.ty, Domain::Any).wrapping_sub(back),
-            (Op::ISub, 0..4) => numbers.corner(self.ty, Domain::Any).wrapping_add(back),
-            (_, 6..8) => numbers.draw(self.ty, Domain::Any),
+            (Op::IAdd, 3..=4) => numbers.corner(self.ty, Domain::Any).wrapping_sub(back),
+            (Op::ISub, 0..=3) => numbers.corner(self.ty, Domain::Any).wrapping_add(back),
+            (_, 6) => numbers.draw(self.ty, Domain::Any),
             _ => numbers.draw(self.ty, Domain::Small { limit: 9, is_signed: self.ty.class == Class::Signed }),
         };
         start & self.ty.mask()
     }
 
     /// A course, a start and a bound with at most `limit` trips. `other_steps` are those beside adding and subtracting.
+    /// Half are spelled as a front end would, since many optimisers count the trips of no others.
     pub fn draw(
         random: &Random,
         numbers: &Numbers,
@@ -91,10 +92,13 @@ impl Course {
             _ => random.range(1..=3).into(),
         };
         let is_signed = (ty.class == Class::Signed) != (mixes_signs && random.percent(25));
-        let mut course = Course { step, stride, tests_next: random.percent(25), ..Course::plain(ty) };
+        let mut course = Course { step, stride, ..Course::plain(ty) };
+        if random.coin() {
+            (course.tests_next, course.is_counter_first, course.stays_if) =
+                (random.coin(), random.coin(), random.percent(60));
+        }
         let start = course.draw_start(random, numbers);
         let bound = course.draw_bound(random, start, limit);
-        (course.is_counter_first, course.stays_if) = (random.percent(75), random.percent(80));
 
         // Of the tests that end the loop in time, one that lets it run is far more likely.
         let orderings = if is_signed { SIGNED_TESTS } else { UNSIGNED_TESTS };

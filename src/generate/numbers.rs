@@ -229,7 +229,7 @@ impl<'r> Numbers<'r> {
         ];
         // One word serves all the choices, since inputs take most of the generator's draws.
         let word = self.random.word();
-        let (kind, choice) = ((word & 0xffff) * 100 >> 16, u64::from(word >> 16));
+        let (kind, choice) = (((word & 0xffff) * 100) >> 16, u64::from(word >> 16));
         let power = 1_u64 << if choice & 0x100 == 0 { 1 + choice % 5 } else { choice % u64::from(ty.width) };
         let number = match kind {
             0..7 => 0,

@@ -36,6 +36,9 @@ pub(super) fn build(seed: u64, options: &Options, inspect: impl FnOnce(&Builder)
     inspect(&builder);
 
     let workgroup_size = (swarm.stage == Stage::Compute).then_some(swarm.workgroup_size);
+    let (words, spec_ids) =
+        write::write(&builder.machine.code, &Preamble { spirv_minor: swarm.spirv_minor, workgroup_size });
+    builder.spec_values.retain(|id, _| spec_ids.contains(id));
     let mut data = Data {
         workgroups: workgroup_size.map(|size| [ROWS as u32 / size, 1, 1]),
         spec_constants: builder.spec_values,
@@ -46,11 +49,11 @@ pub(super) fn build(seed: u64, options: &Options, inspect: impl FnOnce(&Builder)
         let words = buffer.words(|slot, leaf, row| slot.initial[leaf][sources[row]]);
         match buffer.role.binding() {
             Some(binding) => data.buffers.push(BufferData { binding, words, ..BufferData::default() }),
-            None => data.push_constants = words,
+            None => data.push_constants = words[..buffer.end as usize / 4].to_vec(),
         }
     }
     Program {
-        words: write::write(&builder.machine.code, &Preamble { spirv_minor: swarm.spirv_minor, workgroup_size }),
+        words,
         data,
         facts: builder.buffers.iter().filter(|buffer| buffer.role == Role::Uniforms).flat_map(facts).collect(),
     }

@@ -80,7 +80,7 @@ impl Swarm {
         let pick = |choices: &[u32]| choices[random.below(choices.len())];
         // A fragment shader runs eight times as often, and has few words to show its values in.
         let scale =
-            if stage == Stage::Fragment { pick(&[30, 60, 120]) } else { pick(&[30, 150, 400, 700, 1000, 1000, 1000]) };
+            if stage == Stage::Fragment { pick(&[30, 60, 120]) } else { pick(&[30, 150, 500, 1000, 1000, 1000, 1000]) };
         let families: [u32; Family::COUNT] = std::array::from_fn(|_| skew(random));
         let possible = OPERATIONS.iter().filter(|operation| operation.is_possible(features));
         let widths = |others: &[(Feature, u8)]| {

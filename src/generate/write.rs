@@ -26,7 +26,8 @@ enum TypeKey {
     Function(Words),
 }
 
-pub(super) fn write(code: &Code, preamble: &Preamble) -> Vec<u32> {
+/// The module, and the `SpecId` of each specialization constant that it has.
+pub(super) fn write(code: &Code, preamble: &Preamble) -> (Vec<u32>, Vec<u32>) {
     let mut writer = Writer {
         code,
         spirv_minor: preamble.spirv_minor,
@@ -38,12 +39,14 @@ pub(super) fn write(code: &Code, preamble: &Preamble) -> Vec<u32> {
         glsl: None,
         capabilities: vec![Capability::Shader],
         interface: Vec::new(),
+        spec_ids: Vec::new(),
         annotations: Vec::new(),
         globals: Vec::with_capacity(4 * code.values.len()),
         functions: Vec::with_capacity(6 * code.values.len()),
     };
     (0..code.functions.len() as u32).for_each(|function| writer.function(FunctionId(function)));
-    writer.finish(preamble)
+    let spec_ids = std::mem::take(&mut writer.spec_ids);
+    (writer.finish(preamble), spec_ids)
 }
 
 fn put(section: &mut Vec<u32>, op: Op, operands: &[u32]) {
@@ -107,6 +110,7 @@ struct Writer<'c> {
     glsl: Option<u32>,
     capabilities: Vec<Capability>,
     interface: Vec<u32>,
+    spec_ids: Vec<u32>,
     annotations: Vec<u32>,
     globals: Vec<u32>,
     functions: Vec<u32>,
@@ -318,6 +322,7 @@ impl Writer<'_> {
             Origin::Undef => (Op::Undef, Words::new()),
             Origin::Spec { id: spec_id, default } => {
                 self.decorate(id, Decoration::SpecId, Some(spec_id));
+                self.spec_ids.push(spec_id);
                 match default {
                     _ if !is_bool => (Op::SpecConstant, literal(scalar, default)),
                     0 => (Op::SpecConstantFalse, Words::new()),

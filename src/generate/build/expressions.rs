@@ -170,7 +170,7 @@ impl Builder<'_> {
         let classes = classes.into_iter().filter(|&class| class != Class::Float || self.has(Feature::Floats));
         let total = ty.bits() * u32::from(ty.count);
         let sources = classes.flat_map(|class| {
-            let sizes = self.swarm.widths(class).iter().filter(move |&&width| total % u32::from(width) == 0);
+            let sizes = self.swarm.widths(class).iter().filter(move |&&width| total.is_multiple_of(width.into()));
             sizes.map(move |&width| Basic { class, width, count: (total / u32::from(width)) as u8 })
         });
         self.random.pick_from(sources.filter(|&source| {

@@ -70,7 +70,7 @@ impl Builder<'_> {
             let weights = members.clone().map(|it| it.weight as usize * if suits(it) { 3 } else { 1 });
             self.random.weighted(weights).and_then(|index| members.clone().nth(index)).expect("the outline is possible")
         });
-        *filling.operations[set].insert(operation)
+        filling.operations[set].insert(operation)
     }
 
     /// `ty` is the type of a leaf here.

@@ -47,7 +47,7 @@ struct Counter {
 impl Builder<'_> {
     pub(super) fn loop_statement(&mut self) {
         let is_long = self.nest.repeats == 1 && self.random.percent(5);
-        let limit = if is_long { self.pick(&[17, 33, MAX_REPEATS]) } else { self.pick(&[2, 3, 4, 4, 5, 8]) };
+        let limit = if is_long { self.pick(&[17, 33, MAX_REPEATS]) } else { self.pick(&[2, 3, 3, 4, 4, 5, 8]) };
         let limit = limit.min(MAX_REPEATS / self.nest.repeats);
         if limit < 2 {
             return self.arithmetic_statement();
@@ -55,6 +55,8 @@ impl Builder<'_> {
         let form = match self.pick(&[
             Form::Header,
             Form::Header,
+            Form::Header,
+            Form::Top,
             Form::Top,
             Form::Top,
             Form::Break,
@@ -101,7 +103,7 @@ impl Builder<'_> {
             } else {
                 this.open_body(form, &plan, &mut counter, declaration.take(), merge);
                 this.theme.index = this.random.percent(60).then_some(counter.value);
-                this.statements(if is_long { 1 } else { this.pick(&[0, 1, 1, 2, 3]) });
+                this.statements(if is_long { 1 } else { this.pick(&[0, 0, 1, 1, 1, 2, 3]) });
                 this.feed(&carried);
                 this.branch(latch);
             }
@@ -249,8 +251,15 @@ impl Builder<'_> {
             Course::draw(self.random, &self.numbers, ty, limit, steps, self.has(Feature::MixedSigns));
 
         // Each row may have its own start and bound, where those too end the loop in time.
-        let (varies_start, varies_bound) =
-            self.pick(&[(false, false), (false, false), (false, false), (false, true), (true, false), (true, true)]);
+        let (varies_start, varies_bound) = self.pick(&[
+            (false, false),
+            (false, false),
+            (false, false),
+            (false, false),
+            (false, true),
+            (true, false),
+            (true, true),
+        ]);
         let (mut starts, mut bounds): (Lanes, Lanes) = ([start; ROWS], [bound; ROWS]);
         for row in (0..ROWS).filter(|_| varies_start || varies_bound) {
             let start = match (varies_start, varies_bound) {

@@ -8,7 +8,7 @@ use crate::generate::cells::{ROWS, Rows};
 use crate::generate::code::{Action, BlockId, Code, Exit, Header, Node, Value};
 use crate::generate::features::Feature;
 use crate::generate::numbers::Domain;
-use crate::generate::types::{Basic, Ty};
+use crate::generate::types::{Basic, Class, Ty};
 
 /// At most this many rows are seen to leave the entry point early, so that the rest of it is still tested.
 const MAX_DEPARTED: u32 = ROWS as u32 * 3 / 8;
@@ -81,6 +81,32 @@ impl Builder<'_> {
             }
         });
         self.merge(merge, &carried);
+    }
+
+    /// An operation that only the branch around it keeps defined, so that it must not be moved out.
+    pub(super) fn guarded_statement(&mut self) {
+        let ty = self.scalar_of(Class::Unsigned);
+        let guards = [
+            (Feature::Division, Op::UDiv, Op::INotEqual, 0),
+            (Feature::Division, Op::UMod, Op::UGreaterThan, 0),
+            (Feature::Shifts, Op::ShiftLeftLogical, Op::ULessThan, ty.width),
+        ];
+        let Some((_, op, test, limit)) = self.random.pick_from(guards.into_iter().filter(|it| self.has(it.0))) else {
+            return;
+        };
+        let operands = [self.value(ty.into(), 0), self.input(ty, Domain::Any)];
+        let limit = self.machine.constant(ty, limit.into());
+        let condition = self.machine.op(test, Basic::BOOL, &[operands[1], limit]);
+        let [arm, merge] = [(); 2].map(|()| self.machine.add_block());
+        self.end(self.selection_header(merge), self.conditional(condition, [arm, merge]));
+        self.begin(arm);
+        let result = self.machine.op(op, ty, &operands);
+        self.scope.push(result);
+        if !self.has(Feature::Phis) {
+            self.observe(result);
+        }
+        self.branch(merge);
+        self.merge(merge, &[ty.into()]);
     }
 
     /// The body of an if, an else or a case.

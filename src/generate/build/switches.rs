@@ -67,7 +67,7 @@ impl Builder<'_> {
         let domain =
             self.pick(&[Domain::Any, Domain::Any, Domain::Small { limit: 3, is_signed: true }, Domain::Below(5)]);
         self.theme.start = self.random.pick(&self.theme.values).filter(|_| self.random.percent(30));
-        let selector = match self.random.percent(15) {
+        let selector = match self.random.percent(25) {
             true => self.constant(ty, domain, None),
             false => self.expression(Wish::new(ty, self.random.percent(35).into()).within(domain)),
         };
@@ -78,7 +78,7 @@ impl Builder<'_> {
                 0 => self.numbers.draw(ty, Domain::Any),
                 1 => self.numbers.near(ty, Domain::Any, taken),
                 // It differs only in its upper half.
-                2 => taken ^ 1 << self.random.range(ty.bits() / 2..=ty.bits() - 1),
+                2 | 3 => taken ^ 1 << self.random.range(ty.bits() / 2..=ty.bits() - 1),
                 _ => taken,
             };
             if !literals.contains(&literal) {
