@@ -40,7 +40,8 @@ pub(in crate::cli) struct Generate {
 }
 
 fn feature_list() -> String {
-    Feature::ALL.iter().fold("Features:".to_owned(), |mut list, feature| {
+    let start = "Example:\n  spirv-fuzz generate -o programs --count 100\n\nFeatures:";
+    Feature::ALL.iter().fold(start.to_owned(), |mut list, feature| {
         let _ = write!(list, "\n  {:<23}{}", feature.name(), feature.summary());
         for capability in feature.capabilities() {
             let _ = write!(list, " ({capability:?})");
