@@ -177,6 +177,14 @@ mod tests {
                     + &variables("arr2_float", "double"),
                 2,
             ),
+            (
+                "TessellationControl",
+                "OpCapability Tessellation | OpDecorate %Block Block | OpMemberDecorate %Block 0 Patch
+                 OpDecorate %out Location 0 | %Block = OpTypeStruct %float
+                 %out = OpVariable %ptr_Output_arr2_Block Output"
+                    .into(),
+                3,
+            ),
             ("TaskEXT", format!("{mesh} | OpEmitMeshTasksEXT %uint_1 %uint_1 %uint_1 %load"), 2),
             (
                 "MeshEXT",

@@ -101,7 +101,7 @@ impl Relay<'_> {
                 w.require(Capability::MeshShadingEXT);
             }
             match member {
-                Some(member) => w.b.member_decorate(variable.element, member, rate, []),
+                Some(member) => w.b.member_decorate(w.last_struct, member, rate, []),
                 None => w.b.decorate(variable.id, rate, []),
             }
         }

@@ -15,6 +15,8 @@ pub(in crate::vulkan) const VEC4: Shape = Shape::Vector { scalar: FLOAT, count: 
 
 pub(in crate::vulkan) struct Writer {
     pub b: Builder,
+    /// The struct type that was declared last. Of a variable's, that is the outermost.
+    pub last_struct: Word,
     main: Word,
     interface: Vec<Word>,
     capabilities: Vec<Capability>,
@@ -23,8 +25,6 @@ pub(in crate::vulkan) struct Writer {
 #[derive(Clone, Copy)]
 pub(in crate::vulkan) struct Variable {
     pub id: Word,
-    /// Its type, without the array of vertices.
-    pub element: Word,
     class: StorageClass,
 }
 
@@ -38,7 +38,7 @@ pub(in crate::vulkan) fn write(stage: ShaderStage, body: impl FnOnce(&mut Writer
         let signature = b.type_function(void, []);
         let main = b.begin_function(void, None, spirv::FunctionControl::NONE, signature)?;
         b.begin_block(None)?;
-        let mut writer = Writer { b, main, interface: Vec::new(), capabilities: Vec::new() };
+        let mut writer = Writer { b, last_struct: 0, main, interface: Vec::new(), capabilities: Vec::new() };
         writer.require(Capability::Shader);
         body(&mut writer)?;
         let Writer { mut b, interface, .. } = writer;
@@ -77,7 +77,7 @@ impl Writer {
         self.b.module_mut().types_global_values.push(variable);
         // Before SPIR-V 1.4 a buffer may not be listed, and no later module here has one.
         self.interface.extend((class != StorageClass::StorageBuffer).then_some(id));
-        Variable { id, element: ty, class }
+        Variable { id, class }
     }
 
     pub fn variable(&mut self, class: StorageClass, shape: &Shape) -> Variable {
@@ -93,11 +93,10 @@ impl Writer {
 
     /// A stage input or output, which is an array of `shape` if it has `vertices`.
     pub fn varying(&mut self, class: StorageClass, slot: Slot, shape: &Shape, vertices: Option<u32>) -> Variable {
-        let element = self.ty(shape, class);
-        let mut ty = element;
+        let mut ty = self.ty(shape, class);
         if slot.location.is_none() {
             // Only a block can leave the locations to its members.
-            self.b.decorate(ty, Decoration::Block, []);
+            self.b.decorate(self.last_struct, Decoration::Block, []);
         }
         if let Some(count) = vertices {
             let count = self.index(count);
@@ -105,7 +104,7 @@ impl Writer {
         }
         let variable = self.global(class, ty);
         slot_decorations(slot).for_each(|(decoration, operands)| self.b.decorate(variable.id, decoration, operands));
-        Variable { element, ..variable }
+        variable
     }
 
     pub fn ty(&mut self, shape: &Shape, class: StorageClass) -> Word {
@@ -140,7 +139,7 @@ impl Writer {
             Shape::Struct(members) => {
                 let types: Vec<Word> = members.iter().map(|member| self.ty(&member.shape, class)).collect();
                 let id = self.b.id();
-                self.b.type_struct_id(Some(id), types);
+                self.last_struct = self.b.type_struct_id(Some(id), types);
                 for (index, member) in (0..).zip(members) {
                     for (decoration, operands) in slot_decorations(member.slot) {
                         self.b.member_decorate(id, index, decoration, operands);
