@@ -1,6 +1,6 @@
 //! What is known of one scalar.
 
-use super::format::{Format, Kind};
+use super::format::Format;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Value {
@@ -130,14 +130,6 @@ impl Value {
     #[inline]
     pub fn bits(self) -> Option<u64> {
         if let Self::Bits(bits) = self { Some(bits) } else { None }
-    }
-
-    /// The bits that every implementation writes to a buffer. A float has none if it is zero or not finite.
-    pub fn determined(self, kind: Kind) -> Option<u64> {
-        match kind {
-            Kind::Float(format) => self.number(format).filter(|x| *x != 0.0).map(|x| format.encode(x)),
-            _ => self.bits(),
-        }
     }
 
     /// The one finite number that a float is.

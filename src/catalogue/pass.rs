@@ -57,3 +57,11 @@ impl Pass {
         Pass { is_staple: true, ..self }
     }
 }
+
+impl Fuzzer<'_> {
+    /// Runs one attempt of `pass`, and says whether it succeeded.
+    pub(crate) fn attempt(&mut self, pass: &Pass) -> bool {
+        self.start_attempt();
+        (pass.attempt)(self).is_some()
+    }
+}

@@ -9,7 +9,6 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Datum;
-use super::equations::Equation;
 use crate::ir::{Id, IdMap, Op};
 
 /// A datum that a fact names, or one that contains such a datum.
@@ -78,6 +77,14 @@ impl Class {
     pub(super) fn conversions(&self) -> &[(Op, Node)] {
         self.relations.as_ref().map_or(&[], |relations| &relations.conversions)
     }
+}
+
+/// The right-hand side of an equation. Each operand was the leader of its class; a unary one has it twice.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Equation {
+    pub op: Op,
+    pub left: Node,
+    pub right: Node,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -3,18 +3,10 @@
 //! Consequences are drawn once, when an equation is added. Recorded sequences depend on which ones are found, so
 //! finding more would change how they replay.
 
-use super::classes::{Classes, Node};
+use super::classes::{Classes, Equation, Node};
 use super::datum::are_comparable;
 use super::{Facts, Refused};
 use crate::ir::{Id, Module, Op};
-
-/// The right-hand side of an equation. Each operand was the leader of its class; a unary one has it twice.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Equation {
-    op: Op,
-    left: Node,
-    right: Node,
-}
 
 /// How many operands `op` takes, if anything follows from its equations.
 fn arity(op: Op) -> Option<usize> {

@@ -1,5 +1,6 @@
 //! Makes one variant from a seed.
 
+mod options;
 #[cfg(test)]
 mod properties;
 mod schedule;
@@ -9,11 +10,12 @@ use std::ops::ControlFlow;
 
 use prost::Message;
 
-use crate::catalogue::{self, Fuzzer, Limits, Pass, Random, Rules};
 pub(crate) use crate::catalogue::{Donor, Donors};
-use crate::ir::{Capability, Module};
+use crate::catalogue::{Fuzzer, Limits, Random, Rules};
+use crate::ir::Module;
 use crate::proto;
 use crate::step::Context;
+pub(crate) use options::{Options, Strategy};
 use schedule::Schedule;
 
 /// The most steps that a seed draws, and what the growth limits are based on when the user gives no number.
@@ -25,47 +27,6 @@ const INLINED_PER_STEP: u64 = 100;
 const STRIDES: [u64; 16] = [80, 80, 80, 80, 80, 120, 120, 120, 120, 120, 200, 200, 200, 200, 400, 800];
 /// A pass's turn ends when this many attempts in a row have failed.
 const PATIENCE: u32 = 3;
-
-/// How the next pass is chosen.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Strategy {
-    /// In rounds: each runs the passes that the round before recommended.
-    #[default]
-    Looped,
-    /// Either a recommended pass or any other, at even odds.
-    Random,
-    /// Any pass, with no regard to recommendations.
-    Simple,
-}
-
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Options {
-    pub steps: Option<u32>,
-    /// Run exactly these, if there are any.
-    pub passes: Vec<String>,
-    pub skip_passes: Vec<String>,
-    pub original_only: bool,
-    pub inexact_floats: bool,
-    pub allow_behaviour_change: bool,
-    /// What steps may declare although the input does not.
-    pub capabilities: Vec<Capability>,
-    pub enable_all_passes: bool,
-    pub strategy: Option<Strategy>,
-    pub wgsl: bool,
-}
-
-impl Options {
-    /// Whether WGSL can express what our own kinds make has not been worked out.
-    fn keeps_to_original(&self) -> bool {
-        self.original_only || self.wgsl
-    }
-
-    /// The passes that the catalogue and the demands on behaviour allow, whichever are named.
-    pub(crate) fn possible_passes(&self) -> impl Iterator<Item = &'static Pass> {
-        let count = if self.keeps_to_original() { catalogue::original_passes().count() } else { usize::MAX };
-        catalogue::passes().take(count).filter(|pass| self.allow_behaviour_change || !pass.changes_behaviour)
-    }
-}
 
 pub(crate) struct Outcome {
     pub module: Module,

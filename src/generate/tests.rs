@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::buffers::Role;
 use super::program::build;
 use super::{Feature, Features, Options, Program, Stage, program};
+use crate::arithmetic::Kind;
 use crate::exec::job::{Bytes, Place};
 use crate::exec::{self, Data, Ending, Inputs};
 use crate::ir::{Capability, Module, Op};
@@ -36,7 +37,12 @@ fn check(seed: u64, options: &Options) -> Program {
         for buffer in builder.buffers.iter().filter(|buffer| matches!(buffer.role, Role::Outputs | Role::Scratch)) {
             let words = buffer.words(|slot, leaf, row| {
                 let number = cells.get(slot.column + leaf as u32, sources[row]);
-                number.bits().or(number.determined(slot.leaves[leaf].0.kind())).unwrap()
+                let computed = || match slot.leaves[leaf].0.kind() {
+                    // A zero would have an open sign.
+                    Kind::Float(format) => number.number(format).filter(|x| *x != 0.0).map(|x| format.encode(x)),
+                    _ => None,
+                };
+                number.bits().or_else(computed).unwrap()
             });
             expected.push((Place::Descriptor { set: 0, binding: buffer.role as u32, element: 0 }, words));
         }

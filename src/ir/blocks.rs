@@ -1,12 +1,8 @@
 //! Blocks and the edges between them. These answers come from the instructions, so they hold in mid-edit too.
 
-use smallvec::SmallVec;
-
 use super::grammar::Word;
 use super::module::Place;
-use super::{Block, Func, Id, Inst, Module, Op, opcodes};
-
-pub(crate) type Blocks = SmallVec<[Block; 4]>;
+use super::{Block, Blocks, Func, Id, Inst, Module, Op, opcodes};
 
 impl Module {
     /// The block with this label.

@@ -8,69 +8,11 @@
 
 use smallvec::SmallVec;
 
-use super::blocks::Blocks;
-use super::constructs::Nesting;
+use super::flow_data::{Blocks, Edges, Flow, Member, Region, Role};
 use super::{Block, Func, HandleSet, Module, Op};
 
 /// Each function numbers its blocks within a span of its own, so that none dominates a block of another.
 const SPAN_BITS: u32 = 96;
-
-/// What is cached about one block.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Flow {
-    /// Empty for an unreachable block.
-    pub interval: std::ops::Range<u128>,
-    pub idom: Option<Block>,
-    pub nesting: Nesting,
-    /// As they were when this was computed.
-    pub edges: Edges,
-    /// One more than its number within the region that is being computed, and otherwise 0.
-    mark: u32,
-}
-
-#[derive(Clone, Debug, Default)]
-pub(super) struct Edges {
-    successors: Blocks,
-    pub role: Role,
-}
-
-/// What a block declares as a header.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Role {
-    pub merge: Option<Block>,
-    pub continue_target: Option<Block>,
-    pub is_switch: bool,
-}
-
-/// The region that is being computed. A module keeps one between edits, empty, for the sake of its buffers.
-#[derive(Clone, Default)]
-pub(super) struct Region {
-    /// In reverse postorder, the root first.
-    members: Vec<Member>,
-    rest: Option<Block>,
-    /// A path of blocks, each with the number of its edges that a search has followed.
-    path: Vec<(Block, u32)>,
-}
-
-#[derive(Clone, Copy)]
-struct Member {
-    block: Block,
-    /// The number of its immediate dominator.
-    parent: u32,
-    /// The predecessor that was taken into account last.
-    source: u32,
-    /// A walk of the dominator tree enters it at tick `enter`, and leaves it `2 * size - 1` ticks later.
-    size: u32,
-    enter: u32,
-    /// The tick at which that walk enters its next child.
-    cursor: u32,
-}
-
-impl Region {
-    fn blocks(&self) -> impl Iterator<Item = Block> {
-        self.members.iter().map(|member| member.block)
-    }
-}
 
 type Short = SmallVec<[Block; 16]>;
 

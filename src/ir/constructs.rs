@@ -1,20 +1,7 @@
 //! The structured constructs around a block.
 
-use super::cfg::Role;
+use super::flow_data::{Nesting, Role};
 use super::{Block, HandleSet, Module, limits, opcodes};
-
-/// The constructs that contain a block. A header is not inside its own construct, nor is a merge block.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Nesting {
-    /// The header of the innermost selection, switch or loop.
-    pub construct: Option<Block>,
-    /// The header of the innermost loop.
-    pub in_loop: Option<Block>,
-    /// The header of the innermost switch, unless a loop is nearer.
-    pub in_switch: Option<Block>,
-    /// Whether the block is in the continue construct of `in_loop`.
-    pub in_continue: bool,
-}
 
 impl Module {
     /// Where `block` stands. An unreachable block stands where a header's declaration puts it, or the blocks that

@@ -1,39 +1,8 @@
 //! The uses of each id, as linked lists threaded through the pool of words.
 
 use super::grammar::Word;
+use super::indices::{END, Slot};
 use super::{Id, Inst, Module, Op};
-
-/// Ends a list.
-const END: u32 = u32::MAX;
-
-/// Whose word of the pool it is, and its neighbours among the uses of the id that it names.
-#[derive(Clone, Copy)]
-pub(super) struct Slot {
-    /// 0 for the result type, and one more than its index for an operand.
-    offset: u16,
-    inst: Inst,
-    prev: u32,
-    next: u32,
-}
-
-impl Slot {
-    pub(super) fn new(inst: Inst, offset: usize) -> Slot {
-        Slot { offset: offset as u16, inst, prev: END, next: END }
-    }
-}
-
-/// The heads of an id's two lists. Names and decorations have their own, so that finding them is quick for an id
-/// with many uses, and so that they never count as uses.
-#[derive(Clone, Copy)]
-pub(super) struct Uses {
-    heads: [u32; 2],
-}
-
-impl Default for Uses {
-    fn default() -> Uses {
-        Uses { heads: [END; 2] }
-    }
-}
 
 /// One place where an instruction names an id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,10 +2,10 @@
 
 use smallvec::SmallVec;
 
-use super::cfg::Flow;
+use super::flow_data::Flow;
 use super::grammar::Word;
+use super::indices::OpcodeIndex;
 use super::module::{BlockData, FuncData, Place};
-use super::opcode_index::OpcodeIndex;
 use super::{Block, Editor, Func, Id, Inst, Op, Pos, opcodes};
 
 /// Where a block goes in the layout.

@@ -1,5 +1,7 @@
 //! SPIR-V's universal limits: what every consumer must accept, and so what no step may exceed.
 
+/// The largest id bound that every consumer of SPIR-V must accept.
+pub(crate) const MAX_BOUND: u32 = 4_194_303;
 pub(crate) const PARAMETERS: usize = 255;
 pub(crate) const MEMBERS: usize = 16_383;
 /// The limit on nested structs. Steps apply it to all composites, and it bounds every recursion over a type.

@@ -20,10 +20,12 @@ mod edges;
 mod edit_blocks;
 mod editor;
 mod excerpt;
+mod flow_data;
 mod functions;
 pub(crate) mod grammar;
 mod handles;
 mod id_map;
+mod indices;
 mod layout;
 pub(crate) mod limits;
 mod module;
@@ -34,6 +36,7 @@ mod preamble;
 mod read;
 mod regions;
 mod signature;
+mod type_data;
 mod types;
 mod verify;
 mod vocabulary;
@@ -42,19 +45,20 @@ mod write;
 #[cfg(test)]
 mod audit;
 
-pub(crate) use blocks::Blocks;
 pub(crate) use call_graph::Funcs;
 pub(crate) use def_use::Use;
 pub(crate) use edit_blocks::BlockPos;
 pub(crate) use editor::{Editor, NO_OPERANDS, Pos};
+pub(crate) use flow_data::Blocks;
 pub(crate) use handles::{Block, Func, HandleSet, Id, Inst};
 pub(crate) use id_map::IdMap;
-pub(crate) use module::{MAX_BOUND, Module, Section, Version};
+pub(crate) use limits::MAX_BOUND;
+pub(crate) use module::{Module, Section, Version};
 pub(crate) use preamble::EntryPoint;
 pub(crate) use read::{ReadError, check_words};
 pub(crate) use regions::Region;
 pub(crate) use spirv::{Capability, Decoration, ExecutionModel, Op, StorageClass};
-pub(crate) use types::{Holds, Type};
+pub(crate) use type_data::{Holds, Type};
 pub(crate) use verify::{
     Invalid, is_spec_op_for_shaders, is_valid_spec_op, verify, verify_new_function, verify_new_instruction,
 };

@@ -3,18 +3,13 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::cfg::{Flow, Region};
-use super::def_use::{Slot, Uses};
+use super::flow_data::{Flow, Region};
 use super::grammar::Word;
 use super::handles::with_room;
+use super::indices::{OpcodeIndex, Preamble, Slot, Uses};
 use super::layout::Layout;
-use super::opcode_index::OpcodeIndex;
-use super::preamble::Preamble;
-use super::types::Summary;
+use super::type_data::Summary;
 use super::{Block, Func, Id, IdMap, Inst, Op};
-
-/// The largest id bound that every consumer of SPIR-V must accept.
-pub(crate) const MAX_BOUND: u32 = 4_194_303;
 
 /// A SPIR-V version: major, minor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

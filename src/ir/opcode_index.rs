@@ -1,23 +1,12 @@
 //! Counting the instructions of a block by opcode, as descriptors do, at a cost that does not grow with the block.
 
-use std::sync::OnceLock;
-
-use rustc_hash::FxHashMap;
-
+use super::indices::Lists;
 use super::{Block, Inst, Module};
 
 /// A search that would pass more instructions than this uses the index.
 const SHORT_WALK: usize = 64;
 /// The key of the instructions that have a result. No opcode is this large.
 const WITH_RESULT: u32 = 1 << 16;
-
-/// The instructions of one block by opcode, each list in order. The first long search builds it, and edits keep it
-/// current from then on. It changes no answer.
-#[derive(Clone, Default)]
-pub(super) struct OpcodeIndex(OnceLock<Box<Lists>>);
-
-#[derive(Clone, Default)]
-struct Lists(FxHashMap<u32, Vec<Inst>>);
 
 impl Module {
     /// The instruction with `opcode` that has `skipped` others with it between `first` and itself, in the same block.

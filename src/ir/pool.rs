@@ -1,7 +1,7 @@
 //! Where an instruction's words lie in the pool. Those that it has outgrown are not used again.
 
-use super::def_use::Slot;
 use super::grammar::Word;
+use super::indices::Slot;
 use super::{Id, Inst, Module};
 
 impl Module {

@@ -5,14 +5,7 @@ use spirv::ExecutionMode;
 
 use super::grammar::{self, ExtSet, Surroundings};
 use super::handles::Handle;
-use super::{Capability, ExecutionModel, Func, HandleSet, Id, Inst, Module, Op, Section, Type};
-
-#[derive(Clone, Default)]
-pub(super) struct Preamble {
-    /// Declared and implied.
-    capabilities: HandleSet<Capability>,
-    sets: Vec<(Id, ExtSet)>,
-}
+use super::{Capability, ExecutionModel, Func, Id, Inst, Module, Op, Section, Type};
 
 impl Handle for Capability {
     fn number(self) -> usize {

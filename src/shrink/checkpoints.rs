@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::workbench::Item;
+use super::candidate::Item;
 use crate::step::Context;
 
 /// To replay fewer steps than this costs less than to save a state.

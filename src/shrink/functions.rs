@@ -3,10 +3,11 @@
 use rustc_hash::FxHashSet;
 
 use super::body::{Body, Cut, Scope};
+use super::candidate::Item;
 use super::mend;
 use super::search::{Bisector, greedily};
 use super::trials::{Stop, Trials};
-use super::workbench::{Item, Pins, Run, Workbench};
+use super::workbench::{Pins, Run, Workbench};
 use crate::proto::transformation::Transformation as Kind;
 use crate::proto::{Transformation, TransformationAddFunction};
 

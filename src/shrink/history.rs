@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
+use super::candidate::{Candidate, Item};
 use super::parts::{Part, Parts};
-use super::workbench::{Candidate, Item};
 use crate::ir::{Id, Inst, Module, Op};
 use crate::proto::{InstructionDescriptor, Transformation};
 use crate::replay;

@@ -2,9 +2,10 @@
 
 use std::ops::ControlFlow::Break;
 
+use super::candidate::Item;
 use super::search::Bisector;
 use super::trials::{Stop, Trials};
-use super::workbench::{Item, Pins, Workbench};
+use super::workbench::{Pins, Workbench};
 use crate::replay;
 
 /// Each candidate is the core found so far and the first few of the other steps. The last step of the shortest one

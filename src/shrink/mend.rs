@@ -6,9 +6,10 @@ use std::ops::ControlFlow::{Break, Continue};
 
 use prost::Message;
 
+use super::candidate::{Candidate, Item};
 use super::history::{Birth, History, rest_of_block};
 use super::parts::{Part, Parts};
-use super::workbench::{Candidate, Item, Pins, Run, Workbench};
+use super::workbench::{Pins, Run, Workbench};
 use crate::ir::{Id, Inst, Module, Op, Section};
 use crate::proto::{InstructionDescriptor, Transformation};
 use crate::step::Context;

@@ -9,10 +9,12 @@
 //! 4. Sweeps then try every single removal, until none works.
 
 mod body;
+mod candidate;
 mod checkpoints;
 mod functions;
 mod history;
 mod isolate;
+mod judge;
 mod mend;
 mod parts;
 mod prune;
@@ -25,50 +27,11 @@ mod tests;
 
 use crate::proto::Transformation;
 use crate::step::Context;
+pub(crate) use candidate::Candidate;
 use history::History;
+pub(crate) use judge::{Ending, Test};
 use trials::{Stop, Trials};
-pub(crate) use workbench::Candidate;
 use workbench::{Pins, Workbench};
-
-/// Tells whether modules show the bug. A closure will do.
-pub(crate) trait Test {
-    fn shows_bug(&mut self, module: &[u8]) -> bool;
-
-    /// How many modules [`Test::judge_all`] should be given at once. The result of shrinking does not depend on it.
-    fn jobs(&self) -> usize {
-        1
-    }
-
-    /// A verdict for each module.
-    fn judge_all(&mut self, modules: &[&[u8]]) -> Vec<bool> {
-        modules.iter().map(|module| self.shows_bug(module)).collect()
-    }
-
-    /// Hears of each candidate that is the best so far, starting with the full variant.
-    fn improved(&mut self, _best: &Candidate) {}
-
-    /// Once true, the latest verdicts are ignored and shrinking ends.
-    fn stopped(&self) -> bool {
-        false
-    }
-}
-
-impl<F: FnMut(&[u8]) -> bool> Test for F {
-    fn shows_bug(&mut self, module: &[u8]) -> bool {
-        self(module)
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Ending {
-    /// Without any one of the steps left, the bug does not show. If none is left, the input itself shows it.
-    Minimal,
-    LimitReached,
-    /// By [`Test::stopped`].
-    Stopped,
-    /// The full variant does not show the bug.
-    BugNotShown,
-}
 
 pub(crate) struct Shrunk {
     /// The smallest candidate that showed the bug, or the full variant if none did.

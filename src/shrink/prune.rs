@@ -2,10 +2,11 @@
 
 use rustc_hash::FxHashSet;
 
+use super::candidate::{Candidate, Item};
 use super::mend;
 use super::search::{Bisector, greedily};
 use super::trials::{Stop, Trials};
-use super::workbench::{Candidate, Item, Pins, Workbench};
+use super::workbench::{Pins, Workbench};
 
 /// Drops every step that the pinned ones can do without. If the bug goes too, pins the step to blame and tries again.
 pub(super) fn run(bench: &Workbench, trials: &mut Trials, pins: &mut Pins) -> Result<(), Stop> {

@@ -1,7 +1,7 @@
 //! The two searches that every stage uses: one that spends test calls, and one that spends only replays.
 
+use super::candidate::Candidate;
 use super::trials::{Stop, Trials};
-use super::workbench::Candidate;
 
 /// Finds how much of something the bug needs, again and again.
 #[derive(Default)]

@@ -2,7 +2,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::workbench::{Candidate, Item, Workbench};
+use super::candidate::{Candidate, Item};
+use super::workbench::Workbench;
 use super::{Ending, Test};
 
 /// Ends the search early.

@@ -2,10 +2,10 @@
 
 use std::cell::RefCell;
 use std::ops::ControlFlow::{self, Continue};
-use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 
+use super::candidate::{Candidate, Item};
 use super::checkpoints::Checkpoints;
 use super::history::History;
 use crate::ir::Module;
@@ -13,35 +13,8 @@ use crate::proto::Transformation;
 use crate::replay;
 use crate::step::Context;
 
-/// A step, perhaps rewritten. It is known by its `origin`: its place among the steps of the full sequence that applied.
-#[derive(Clone)]
-pub(super) struct Item {
-    pub(super) origin: usize,
-    pub(super) step: Rc<Transformation>,
-    first_overflow_id: u32,
-}
-
-impl Item {
-    pub(super) fn new(input: &Context, origin: usize, step: Transformation) -> Self {
-        Self { origin, first_overflow_id: replay::first_overflow_id(input, [&step]), step: Rc::new(step) }
-    }
-}
-
 /// The origins of the steps without which the bug was seen to vanish.
 pub(super) type Pins = FxHashSet<usize>;
-
-/// Steps that all apply, and the module that they replay to.
-#[derive(Clone)]
-pub(crate) struct Candidate {
-    pub(super) items: Vec<Item>,
-    pub(crate) bytes: Vec<u8>,
-}
-
-impl Candidate {
-    pub(crate) fn steps(&self) -> impl ExactSizeIterator<Item = &Transformation> {
-        self.items.iter().map(|item| &*item.step)
-    }
-}
 
 /// What to do about a step that does not apply: give up, skip it, or go on after another that has been applied instead.
 pub(super) type Rescue = ControlFlow<(), Option<Item>>;

@@ -16,9 +16,10 @@ mod verdict;
 pub(crate) use context::{Context, Edit};
 pub(crate) use descriptor::IdUse;
 pub(crate) use lookup::Relevance;
-pub(crate) use require::{IdPairs, pairs, require};
+pub(crate) use require::{IdPairs, pairs};
 pub(crate) use spelling::Spelling;
 pub(crate) use variable::{NewVariable, suits_new_variable};
+pub(crate) use verdict::require;
 pub(crate) use verdict::{Hazard, Reject};
 
 /// A kind of step, implemented by its protobuf message.

@@ -2,15 +2,10 @@
 
 use smallvec::SmallVec;
 
-use super::{Context, Reject};
+use super::{Context, Reject, require};
 use crate::analysis::decorations::is_only_for_storing;
 use crate::ir::{Block, EntryPoint, Func, Holds, Id, Inst, MAX_BOUND, Op, Type, limits};
 use crate::proto;
-
-/// `Ok` if `holds`, and otherwise the [`Reject`] or the [`Hazard`](super::Hazard).
-pub(crate) fn require<E>(holds: bool, otherwise: E) -> Result<(), E> {
-    if holds { Ok(()) } else { Err(otherwise) }
-}
 
 fn all_different(ids: &mut [Id]) -> Result<(), Reject> {
     // Fuzzing hands them out in order.

@@ -2,6 +2,11 @@
 
 use crate::ir::{Capability, Id, Invalid, Term};
 
+/// `Ok` if `holds`, and otherwise the [`Reject`] or the [`Hazard`].
+pub(crate) fn require<E>(holds: bool, otherwise: E) -> Result<(), E> {
+    if holds { Ok(()) } else { Err(otherwise) }
+}
+
 /// Why a step is not applicable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub(crate) enum Reject {

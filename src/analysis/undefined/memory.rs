@@ -2,32 +2,15 @@
 
 use smallvec::SmallVec;
 
-use super::{Goal, Search, arguments, require};
+use super::operations::is_supplied;
+use super::search::{Goal, Path, Search, arguments, require};
 use crate::ir::{HandleSet, Id, Inst, Module, Op, StorageClass, opcodes};
-
-/// Indices into a pointee.
-pub(super) type Path = SmallVec<[u32; 4]>;
 
 /// An index that is not a constant.
 const ANY: u32 = u32::MAX;
 
 /// A composite with at most this many elements may be filled one element at a time.
 const FEW_ELEMENTS: u32 = 8;
-
-/// Whether the pipeline, and not the shader, gives memory of this class its first contents.
-pub(super) fn is_supplied(class: StorageClass) -> bool {
-    use StorageClass::*;
-    matches!(
-        class,
-        UniformConstant
-            | Input
-            | Uniform
-            | PushConstant
-            | StorageBuffer
-            | PhysicalStorageBuffer
-            | ShaderRecordBufferKHR
-    )
-}
 
 /// The indices that an access chain or a copy adds to its first operand.
 fn indices(m: &Module, inst: Inst) -> impl Iterator<Item = u32> {

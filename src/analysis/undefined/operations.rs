@@ -3,7 +3,7 @@
 use spirv::GlslStd450Op as Glsl;
 
 use crate::analysis::risky::{all_lanes, pure_glsl_op};
-use crate::ir::{Decoration, ExecutionModel, Id, Inst, Module, Op, Type, opcodes};
+use crate::ir::{Decoration, ExecutionModel, Id, Inst, Module, Op, StorageClass, Type, opcodes};
 
 /// The operands that the result is made from.
 pub(super) fn inputs(m: &Module, inst: Inst) -> impl Iterator<Item = Id> {
@@ -47,7 +47,7 @@ pub(super) fn keeps_defined(m: &Module, inst: Inst) -> bool {
         // A helper invocation gets an undefined result from an atomic.
         _ if opcodes::is_atomic(op) => {
             m.entry_points().all(|entry| entry.model != Some(ExecutionModel::Fragment))
-                && m.pointer(m.operand(inst, 0)).is_some_and(|(class, _)| super::memory::is_supplied(class))
+                && m.pointer(m.operand(inst, 0)).is_some_and(|(class, _)| is_supplied(class))
         }
         SampledImage | Image | ImageSampleExplicitLod | ImageSampleDrefExplicitLod | ImageGather | ImageDrefGather => {
             true
@@ -88,4 +88,19 @@ fn is_within_domain(m: &Module, inst: Inst, op: Glsl) -> bool {
         SmoothStep | Ldexp | FrexpStruct | Normalize | PackDouble2x32 | IMix => false,
         _ => true,
     }
+}
+
+/// Whether the pipeline, and not the shader, gives memory of this class its first contents.
+pub(super) fn is_supplied(class: StorageClass) -> bool {
+    use StorageClass::*;
+    matches!(
+        class,
+        UniformConstant
+            | Input
+            | Uniform
+            | PushConstant
+            | StorageBuffer
+            | PhysicalStorageBuffer
+            | ShaderRecordBufferKHR
+    )
 }

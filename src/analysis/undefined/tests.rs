@@ -97,5 +97,5 @@ fn the_search_gives_up_at_its_budget() {
         format!("%n0 = OpNot %int %int_1\n{links}%x = OpNot %int %n{length}")
     };
     assert!(proves(&chain(20)));
-    assert!(!proves(&chain(super::BUDGET)));
+    assert!(!proves(&chain(super::search::BUDGET)));
 }

@@ -14,7 +14,7 @@ use std::ops::Deref;
 
 pub(crate) use random::Random;
 
-use super::{Donors, Pass};
+use super::Donors;
 use crate::ir::{Capability, Func};
 use crate::proto;
 use crate::step::{Context, Hazard, Transformation, admit};
@@ -124,10 +124,9 @@ impl<'a> Fuzzer<'a> {
         self.cx
     }
 
-    /// Runs one attempt of `pass`, and says whether it succeeded.
-    pub(crate) fn attempt(&mut self, pass: &Pass) -> bool {
+    /// Takes back the ids that the last attempt drew and did not spend.
+    pub(super) fn start_attempt(&mut self) {
         self.next_id.set(self.unspent_id);
-        (pass.attempt)(self).is_some()
     }
 
     pub(super) fn donors(&self) -> &'a Donors {

@@ -6,10 +6,11 @@
 mod detour;
 mod draft;
 mod needs;
+mod stop;
 
 pub(super) use detour::{Detour, detour_recipe, is_word};
 pub(super) use draft::Draft;
-pub(super) use needs::Stop;
+pub(super) use stop::Stop;
 
 use super::prelude::*;
 use crate::ir::MAX_BOUND;

@@ -23,15 +23,14 @@ mod tools;
 mod version;
 mod words;
 
-pub(crate) use self::bench::{Bench, OUTPUT_FILE, VARIANT_FILE};
+pub(crate) use self::bench::Bench;
 pub(crate) use self::control::least_module;
 pub(crate) use self::identity::{Identity, driver_identity};
 pub(crate) use self::interface::{Check, Invocation, Options, Subject, Target};
-pub(crate) use self::observation::{Observation, Outcome, Step};
+pub(crate) use self::observation::{Observation, Outcome};
 pub(crate) use self::open::{open, open_all};
 pub(crate) use self::spec::{PRESETS, Spec, preset_text};
 pub(crate) use self::takes::Takes;
 pub(crate) use self::template::{OUTPUT, VARIANT};
 pub(crate) use self::tools::{disassemble, is_installed, validate};
-pub(crate) use self::version::Version;
 pub(crate) use self::words::{quote, split};

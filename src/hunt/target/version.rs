@@ -27,7 +27,7 @@ pub(crate) struct Version {
 impl Version {
     /// Of the programs that `commands` run, their own libraries, and the files that they are given, such as a script.
     pub(super) fn of_programs(command: Option<Vec<String>>, commands: &[Vec<String>]) -> Self {
-        let text = command.as_deref().and_then(|command| printed_by(command)).and_then(|printed| {
+        let text = command.as_deref().and_then(printed_by).and_then(|printed| {
             let lines: Vec<&str> = printed.trim().lines().take(3).collect();
             (!lines.is_empty()).then(|| lines.join("\n"))
         });

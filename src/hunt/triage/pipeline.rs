@@ -103,7 +103,7 @@ pub(crate) fn triage(
     let screened = suspect.is_vague.then(|| screen(lab, register, suspect, input, variant)).transpose()?;
     let (masked, variant) = match (screened, effort.inherited) {
         (Some(Screened::Fresh(masked, variant)), inherited) if inherited.is_none() || !masked.masks.is_empty() => {
-            (masked, variant)
+            (*masked, variant)
         }
         (Some(_), Some(inherited)) if suspect.is_wrong_result() => return Ok(Conclusion::Repeat(inherited.into())),
         (Some(Screened::Likely(entry)), _) if register.presume(&entry, true) => return Ok(entry.into()),

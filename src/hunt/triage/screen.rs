@@ -19,7 +19,7 @@ use crate::ir::Module;
 
 pub(super) enum Screened<'a> {
     /// No known bug explains it. The suspect and the variant are changed to keep them out.
-    Fresh(Suspect<'a>, Variant),
+    Fresh(Box<Suspect<'a>>, Variant),
     /// It went with what this bug needs.
     Likely(Entry),
     /// It may be this bug, and no quick test tells.
@@ -73,7 +73,7 @@ pub(super) fn screen<'a>(
             possible.get_or_insert(entry);
         }
     }
-    Ok(possible.map_or(Screened::Fresh(suspect, variant), Screened::Possible))
+    Ok(possible.map_or(Screened::Fresh(Box::new(suspect), variant), Screened::Possible))
 }
 
 /// The known crash that `bare` is likely to be, if there is no time to ask the debugger: `module` has its operations, and

@@ -26,10 +26,10 @@ impl Needs {
                 }
             }
             // 10824
-            Op::BitCount | Op::BitReverse | Op::BitFieldInsert | Op::BitFieldSExtract | Op::BitFieldUExtract => {
-                if !matches!(lane_type(entry, module.operand(inst, 0)), Type::Int { width: 32, .. }) {
-                    self.refuse(format!("Op{name} on other widths than 32 bits, which needs maintenance9"));
-                }
+            Op::BitCount | Op::BitReverse | Op::BitFieldInsert | Op::BitFieldSExtract | Op::BitFieldUExtract
+                if !matches!(lane_type(entry, module.operand(inst, 0)), Type::Int { width: 32, .. }) =>
+            {
+                self.refuse(format!("Op{name} on other widths than 32 bits, which needs maintenance9"));
             }
             Op::ImageWrite => {
                 self.texel_write(entry, inst, is_executed);
