@@ -125,6 +125,9 @@ fn is_available_at(m: &Module, id: Id, other: Id) -> bool {
     m.def(other).is_some_and(|at| m.is_available_before(id, at))
 }
 
+/// The bits of each scalar of a value.
+type Scalars = Vec<u64>;
+
 /// What a small module computes, although it writes no output: the values and variables that are at hand where its entry
 /// point returns.
 pub(super) struct Probes(Vec<Id>);
@@ -144,7 +147,7 @@ impl Probes {
     }
 
     /// Runs `module` with a copy or a load of each probe before each return. Gives the scalars of each that has one value.
-    pub(super) fn run(&self, module: &Module, inputs: &Inputs) -> Result<(Run, Vec<Option<Vec<u64>>>), String> {
+    pub(super) fn run(&self, module: &Module, inputs: &Inputs) -> Result<(Run, Vec<Option<Scalars>>), String> {
         let mut probed = module.clone();
         let mut ir = Editor::new(&mut probed);
         let mains = module.entry_points().filter_map(|entry| module.func(entry.function));
