@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Func, HandleSet, Inst, Module, Op, Section};
+use super::{Func, Inst, Module, Op, Section, reverse_postorder};
 
 pub(crate) type Funcs = SmallVec<[Func; 16]>;
 
@@ -80,28 +80,4 @@ impl Module {
             (data.copies, data.reached_by) = (copies, reached_by);
         }
     }
-}
-
-fn reverse_postorder<I: Iterator<Item = Func>>(
-    roots: impl IntoIterator<Item = Func>,
-    edges: impl Fn(Func) -> I,
-) -> Funcs {
-    let (mut seen, mut order, mut stack) = (HandleSet::default(), Funcs::new(), SmallVec::<[_; 8]>::new());
-    for root in roots {
-        if seen.insert(root) {
-            stack.push((root, edges(root)));
-        }
-        while let Some((func, rest)) = stack.last_mut() {
-            match rest.next() {
-                Some(next) if seen.insert(next) => stack.push((next, edges(next))),
-                Some(_) => {}
-                None => {
-                    order.push(*func);
-                    stack.pop();
-                }
-            }
-        }
-    }
-    order.reverse();
-    order
 }

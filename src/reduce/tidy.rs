@@ -2,7 +2,10 @@
 
 use super::case::Case;
 use super::draft::{Draft, has_constants};
-use crate::ir::{Block, BlockPos, Decoration, Func, HandleSet, Inst, Module, NO_OPERANDS, Op, Pos, Section, opcodes};
+use crate::ir::{
+    Block, BlockPos, Blocks, Decoration, Func, HandleSet, Inst, Module, NO_OPERANDS, Op, Pos, Section, opcodes,
+    reverse_postorder,
+};
 
 /// What becomes of code whose last use a cut has taken.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -28,28 +31,10 @@ pub(super) fn finish(mut draft: Draft, before: &Module, orphans: Orphans) -> Cas
     Case { data: draft.data, words: draft.editor.into_words() }
 }
 
-/// The blocks that `next` leads to from `entry`, in reverse postorder.
-fn walk(entry: Block, next: impl Fn(Block) -> Vec<Block>) -> Vec<Block> {
-    let (mut seen, mut order) = (HandleSet::from_iter([entry]), Vec::new());
-    let mut stack = vec![(entry, next(entry))];
-    while let Some((block, pending)) = stack.last_mut() {
-        match pending.pop() {
-            Some(target) if seen.insert(target) => stack.push((target, next(target))),
-            Some(_) => {}
-            None => {
-                order.push(*block);
-                stack.pop();
-            }
-        }
-    }
-    order.reverse();
-    order
-}
-
 /// Removes the blocks that nothing reaches, but for the shell of one that a header declares, and sorts the others.
 fn prune(draft: &mut Draft, func: Func) {
     let Some(entry) = draft.entry_block(func) else { return };
-    let reached = walk(entry, |block| draft.successors(block).collect());
+    let reached = reverse_postorder([entry], |block| draft.successors(block));
     let is_reached: HandleSet<Block> = reached.iter().copied().collect();
     for &header in &reached {
         if let Some(merge) = draft.merge_block(header).filter(|&merge| !is_reached.contains(merge)) {
@@ -62,8 +47,9 @@ fn prune(draft: &mut Draft, func: Func) {
             draft.insert_effect(Pos::End(target), Op::Branch, [label]);
         }
     }
-    let order = walk(entry, |block| {
-        draft.successors(block).chain(draft.continue_target(block)).chain(draft.merge_block(block)).collect()
+    let order = reverse_postorder([entry], |block| {
+        let successors: Blocks = draft.successors(block).collect();
+        draft.declared_by(block).chain(successors.into_iter().rev())
     });
     let is_kept: HandleSet<Block> = order.iter().copied().collect();
     for block in draft.blocks(func).filter(|&block| !is_kept.contains(block)).collect::<Vec<_>>() {

@@ -1,11 +1,11 @@
 //! Functions, calls and returns. A function is lowered before those that call it.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::lowerer::{Frame, Home, Lowerer, Operand, Place};
 use super::memory::is_local;
 use super::types::{Lowered, ensure};
-use crate::ir::{Block, Decoration, Func, Id, Module, Op, StorageClass};
+use crate::ir::{Block, Decoration, Func, Id, Module, Op, StorageClass, reverse_postorder};
 use crate::reference::code::instr::{Instr, Pc};
 
 /// Added to a label, it stands for the start of a block until the function is linked.
@@ -13,25 +13,7 @@ const LABEL: Pc = 1 << 31;
 
 /// The blocks that the entry leads to, each construct in one piece and before its merge block.
 fn structured_order(module: &Module, entry: Block) -> Vec<Block> {
-    let onward = |block| {
-        let declared = module.merge_block(block).into_iter().chain(module.continue_target(block));
-        let mut all: Vec<Block> = declared.chain(module.successors(block)).collect();
-        all.reverse();
-        all
-    };
-    let (mut order, mut seen, mut stack) = (Vec::new(), FxHashSet::from_iter([entry]), vec![(entry, onward(entry))]);
-    while let Some((block, pending)) = stack.last_mut() {
-        match pending.pop() {
-            Some(next) if seen.insert(next) => stack.push((next, onward(next))),
-            Some(_) => {}
-            None => {
-                order.push(*block);
-                stack.pop();
-            }
-        }
-    }
-    order.reverse();
-    order
+    reverse_postorder([entry], |block| module.declared_by(block).chain(module.successors(block))).into_vec()
 }
 
 impl Lowerer<'_> {
