@@ -10,6 +10,7 @@ use crate::hunt::target::observation::{Observation, Outcome};
 use crate::hunt::target::process::{self, End};
 
 const LEAST_DEBUGGER_TIME: Duration = Duration::from_secs(3);
+const DEBUGGER_GOES: usize = 4;
 const LOG: &str = "debugger.txt";
 
 pub(super) fn locate(run: &Run, seen: &Observation) -> Result<Option<Place>> {
@@ -40,12 +41,16 @@ pub(super) fn locate(run: &Run, seen: &Observation) -> Result<Option<Place>> {
     }
     let started = Instant::now();
     let own = behind(debugger::launcher(false), timeout)?.1;
-    // With several processes the debugger now and then locks up, so it gets less time, and a second go.
+    if !debugger::left_children(&own) {
+        return Ok(debugger::place(signature, &own));
+    }
+    // With several processes the debugger now and then locks up or loses a child, so it gets less time, and more goes.
     let patience = timeout.min(LEAST_DEBUGGER_TIME + 10 * started.elapsed());
-    let follow = || behind(debugger::launcher(true), patience);
-    let of_children = match debugger::left_children(&own).then(follow).transpose()? {
-        Some((End::TimedOut, _)) => follow()?.1,
-        outcome => outcome.map(|(_, output)| output).unwrap_or_default(),
-    };
-    Ok(debugger::place(signature, debugger::first_crash(&of_children).unwrap_or(&own)))
+    for _ in 0..DEBUGGER_GOES {
+        let output = behind(debugger::launcher(true), patience)?.1;
+        if let Some(place) = debugger::first_crash(&output).and_then(|crash| debugger::place(signature, crash)) {
+            return Ok(Some(place));
+        }
+    }
+    Ok(debugger::place(signature, &own))
 }
