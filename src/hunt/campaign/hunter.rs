@@ -284,7 +284,13 @@ impl<'a> Hunter<'a> {
                 Cause::OurBug
             }
         };
-        finding.iter().for_each(|name| self.tally.hit(name, &input.name, is_counted, self.ledger.seconds()));
+        if let Some(name) = &finding {
+            self.tally.hit(name, &input.name, is_counted, self.ledger.seconds());
+            // An input that shows a bug was tested, whatever becomes of its variants.
+            if !input.is_generated {
+                self.tally.target(attempt.target.name()).inputs.insert(input.name.clone(), true);
+            }
+        }
         Ok((Fate::NotAccepted(cause), finding))
     }
 
