@@ -147,3 +147,13 @@ fn a_drivers_campaign_resumes_on_that_driver_alone() {
     let printed = place.exits(&format!("{} -o swiftshader --count 8", hunt("swiftshader")), 1);
     assert!(printed.contains("another driver (vulkan: SwiftShader"), "{printed}");
 }
+
+#[test]
+fn notes_in_the_reports_of_two_campaigns_are_both_merged() {
+    let place = Place::new();
+    place.thaw("wrong-result");
+    let annotate = |copy| format!("cp -R wrong-result {copy} && echo 'note of {copy}' >>$(ls {copy}/f*/*/report.md)");
+    place.exits(&format!("{} && {}", annotate("one"), annotate("two")), 0);
+    let printed = place.exits("spirv-fuzz merge one two -o both && cat both/findings/*/report*.md", 0);
+    assert!(printed.contains("note of one") && printed.contains("note of two"), "{printed}");
+}

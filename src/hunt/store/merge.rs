@@ -71,7 +71,7 @@ fn keep_best(folder: &Folder, findings: &[Finding], present: Option<&Finding>) -
         }
         Some(present) => present.path.clone(),
     };
-    findings.iter().try_for_each(|finding| notes::copy_all(&finding.path, &place, Doubt::LeaveReport))
+    findings.iter().try_for_each(|finding| notes::copy_all(&finding.path, &place, Doubt::KeepReport))
 }
 
 fn overlaps(parts: &BTreeMap<String, (&PathBuf, Part)>) -> Vec<[PathBuf; 2]> {

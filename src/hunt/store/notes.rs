@@ -41,8 +41,9 @@ pub(super) fn entries(folder: &Path) -> Result<Vec<OsString>> {
 /// Whether a report may have been edited, where no hash can tell.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Doubt {
-    /// The folder is about to go.
+    /// Another report takes its place.
     KeepReport,
+    /// It has been copied already.
     LeaveReport,
 }
 
