@@ -67,3 +67,48 @@ fn an_input_that_was_set_aside_is_tried_again_on_resuming() {
     assert!(exits(hunt(&place, "--count 8").arg("other.spv"), 0).contains("2 of 2 inputs tested"));
     assert!(place.summary("c")["set_aside"][0].is_null());
 }
+
+#[test]
+fn an_outage_that_began_before_resuming_is_waited_out() {
+    let place = Place::new();
+    // It lasts longer than the wait for a compiler that has never worked.
+    let is_down = "[ -e down ] && [ $(date +%s) -lt $(cat down) ]";
+    place.script(
+        "cc",
+        &format!(
+            "[ \"$1\" = --version ] && exit; if {is_down}; then echo 'Assertion failed: no licence'; kill -ABRT $$; fi"
+        ),
+    );
+    exits(&mut hunt(&place, "--count 2"), 0);
+    let now = std::time::UNIX_EPOCH.elapsed().unwrap().as_secs();
+    fs::write(place.path("down"), (now + 9).to_string()).unwrap();
+    exits(&mut hunt(&place, "--count 5"), 0);
+    assert_eq!(place.summary("c")["targets"][0]["accepted"], 5);
+    assert!(place.findings("c").is_empty());
+}
+
+#[test]
+fn earlier_variants_do_not_make_a_resumed_campaign_pass() {
+    let place = Place::new();
+    place.script("cc", "exit 0");
+    exits(&mut hunt(&place, "--count 2"), 0);
+    place.script("cc", "echo 'error: this build is not supported'; exit 1");
+    let message = exits(&mut hunt(&place, "--count 5"), 1);
+    assert!(message.contains("nothing was tested"), "{message}");
+}
+
+#[test]
+fn an_input_that_was_too_slow_is_tried_again_with_a_longer_timeout() {
+    let place = Place::new();
+    fs::write(place.path("other.spv"), compute(MIXED)).unwrap();
+    place.script("cc", r#"if cmp -s "$1" other.spv; then sleep 1.2; fi"#);
+    let hunt = |flags| {
+        let mut command = hunt(&place, flags);
+        command.args(["other.spv", "--ignore", "does not finish"]);
+        command
+    };
+    exits(&mut hunt("--count 4 --timeout 0.6"), 0);
+    assert!(!place.summary("c")["set_aside"][0].is_null());
+    exits(&mut hunt("--count 8 --timeout 20"), 0);
+    assert!(place.summary("c")["set_aside"][0].is_null());
+}

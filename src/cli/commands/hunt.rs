@@ -14,7 +14,7 @@ use crate::host::{files, formats, interrupt};
 use crate::hunt::campaign::{self, Settings, Status};
 use crate::hunt::report::junit;
 use crate::hunt::store::names::{OWN_FOLDERS, SUMMARY_PAGE};
-use crate::hunt::store::{Cause, Finding, Findings, Listed, Shard, Snapshot, Tally};
+use crate::hunt::store::{Cause, Finding, Findings, Listed, Shard, Snapshot, Tally, TargetTally};
 use crate::hunt::target::{Check, Options};
 use crate::hunt::triage::{Ignore, Input, Rules};
 
@@ -243,17 +243,22 @@ fn announce(status: &Status, output: &Path, console: Console) -> Result<Vec<Stri
     Ok(idle)
 }
 
-/// Those that were given variants, and have neither accepted one nor shown a bug.
+/// Those that were given variants, and have neither accepted one nor shown a bug. What they did before the campaign
+/// resumed counts only if it was finished then.
 fn idle_targets(status: &Status) -> Vec<String> {
     let tally = &status.tally;
-    let is_idle = |name: &&String| {
-        let target = &tally.targets[*name];
-        let has_failed =
-            [Cause::Finding, Cause::Ignored, Cause::NotShrunk].iter().any(|it| target.not_accepted.contains_key(it));
-        target.variants() > 0 && target.accepted() == 0 && !has_failed && !status.faulty_targets.contains(*name)
+    let counts = |target: &TargetTally| {
+        let causes = [Cause::Finding, Cause::Ignored, Cause::NotShrunk];
+        let failures: u64 = causes.iter().filter_map(|cause| target.not_accepted.get(cause)).sum();
+        (target.variants(), target.accepted() + failures)
     };
-    let may_be_idle = tally.variants_of_format_1 == 0 && !interrupt::requested();
-    tally.targets.keys().filter(|_| may_be_idle).filter(is_idle).cloned().collect()
+    let is_idle = |name: &&String| {
+        let (given, tested) = counts(&tally.targets[*name]);
+        let before = status.targets_before.get(*name).filter(|_| !status.was_finished).map_or((0, 0), counts);
+        given > before.0 && tested == before.1 && !status.faulty_targets.contains(*name)
+    };
+    let is_unknown = interrupt::requested() || status.was_finished && tally.variants_of_format_1 > 0;
+    tally.targets.keys().filter(|_| !is_unknown).filter(is_idle).cloned().collect()
 }
 
 fn first_refusal(tally: &Tally, target: &str) -> String {

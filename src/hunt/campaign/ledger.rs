@@ -12,7 +12,7 @@ use super::schedule::{Schedule, Source};
 use super::settings::Settings;
 use crate::host::interrupt;
 use crate::hunt::report;
-use crate::hunt::store::{Finding, Folder, Snapshot, State, Tally};
+use crate::hunt::store::{Finding, Folder, Snapshot, State, Tally, TargetTally};
 use crate::hunt::target::Invocation;
 use crate::hunt::triage::{Register, Report, heirs};
 
@@ -27,6 +27,8 @@ const FRUITLESS_PROGRAMS: u64 = 200;
 pub(crate) struct Status {
     pub seed: u64,
     pub tally: Tally,
+    /// As they were counted before this process started.
+    pub targets_before: BTreeMap<String, TargetTally>,
     /// Of this process alone.
     pub variants_now: u64,
     pub seconds_now: f64,
@@ -64,6 +66,7 @@ pub(super) struct Ledger<'a> {
     started: Instant,
     seconds_before: f64,
     variants_before: u64,
+    targets_before: BTreeMap<String, TargetTally>,
     deadline: Option<Instant>,
     was_finished: bool,
     shared: Mutex<Shared>,
@@ -146,6 +149,7 @@ impl<'a> Ledger<'a> {
             started,
             seconds_before: state.seconds,
             variants_before: state.tally.variants,
+            targets_before: state.tally.targets.clone(),
             deadline: time_left.and_then(|time| started.checked_add(time)),
             was_finished,
             shared: Mutex::new(Shared { state, notes }),
@@ -237,6 +241,7 @@ impl<'a> Ledger<'a> {
     pub(super) fn save(&self, summarise: bool) -> Result<()> {
         let mut state = self.shared().state.clone();
         state.seconds = self.seconds();
+        state.controls = self.settings.targets.iter().map(|it| (it.name().into(), it.controls())).collect();
         self.folder.save(&state)?;
         if summarise { report::write_campaign(&Snapshot::read(self.path)?) } else { Ok(()) }
     }
@@ -246,6 +251,7 @@ impl<'a> Ledger<'a> {
         Status {
             seed: self.seed,
             tally: state.tally.clone(),
+            targets_before: self.targets_before.clone(),
             variants_now: state.tally.variants - self.variants_before,
             seconds_now: self.started.elapsed().as_secs_f64(),
             findings: notes.findings.len(),

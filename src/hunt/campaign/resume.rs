@@ -46,6 +46,8 @@ pub(super) fn resume(settings: &Settings, path: &Path, stored: Option<State>, fi
         let (tally, version) = (state.tally.target(target.name()), &target.identity().version);
         if !tally.fingerprint.is_empty() && tally.fingerprint != version.fingerprint {
             rebuilt.push(target.name().into());
+        } else {
+            target.restore(state.controls.get(target.name()).cloned().unwrap_or_default());
         }
         tally.fingerprint = version.fingerprint.clone();
         tally.add_version(version.text.as_deref().unwrap_or_default());

@@ -86,7 +86,7 @@ pub(super) fn state(text: &str, new_names: &BTreeMap<String, String>) -> serde_j
     }
     // It has no id, but no two campaigns take the same number of nanoseconds.
     let id = format!("{:016x}", xxh3_64(serde_json::to_string(&(&plan, seconds))?.as_bytes()));
-    Ok(State { id, plan, progress, seconds, tally, parts: BTreeMap::new() })
+    Ok(State { id, plan, progress, seconds, tally, parts: BTreeMap::new(), controls: BTreeMap::new() })
 }
 
 /// The record of the finding in `folder`, and the name that it had.

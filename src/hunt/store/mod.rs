@@ -31,5 +31,5 @@ pub(crate) use progress::{Progress, Shard};
 pub(crate) use publish::{Files, publish, replaced_files};
 pub(crate) use record::{Amber, Check, Invocation, Record, Repeats, Rules, TargetSpec, Witness, WrongWord};
 pub(crate) use snapshot::Snapshot;
-pub(crate) use state::{Plan, State};
+pub(crate) use state::{Control, Plan, State};
 pub(crate) use tally::{Cause, Fate, Listed, SetAside, Tally, TargetTally};

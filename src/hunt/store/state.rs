@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::progress::{Progress, Shard};
 use super::tally::Tally;
+use crate::exec::job::Bytes;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct State {
@@ -21,6 +22,17 @@ pub(crate) struct State {
     pub tally: Tally,
     /// In a folder that `merge` made, the campaigns that it adds up, by their ids.
     pub(super) parts: BTreeMap<String, Part>,
+    /// By the name of the target.
+    #[serde(default)]
+    pub controls: BTreeMap<String, Vec<Control>>,
+}
+
+/// A module that a target has taken. It tells a bug from an outage that began before the campaign resumed.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Control {
+    pub flags: String,
+    pub passes: Vec<String>,
+    pub module: Bytes,
 }
 
 /// One campaign, as it stood when it was merged.
@@ -56,6 +68,7 @@ impl State {
             seconds: 0.0,
             tally: Tally::default(),
             parts: BTreeMap::new(),
+            controls: BTreeMap::new(),
         }
     }
 

@@ -3,7 +3,7 @@
 //! A compiler that is being rebuilt, has lost its licence server or has no disk fails in any of the ways that a bug does.
 //! So a failure counts only if the target then takes a *control*: a module that it has taken before.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Deref;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
@@ -11,8 +11,10 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail};
 
 use crate::exec::Inputs;
+use crate::exec::job::Bytes;
 use crate::host::interrupt;
 use crate::hunt::diagnose::HANG;
+use crate::hunt::store;
 use crate::hunt::target::{self, Bench, Invocation, Observation, Outcome, Subject, Target};
 
 /// How long a target that has worked may be away.
@@ -26,6 +28,8 @@ const CLEARED_AFTER: u8 = 3;
 const MOST_CLEARED: usize = 10_000;
 /// A module is itself the cause if it cannot be tried this often while the control can.
 const TRIES: u32 = 3;
+/// A larger control is not stored, since a campaign saves its state every few seconds.
+const MOST_STORED_BYTES: usize = 1 << 20;
 
 pub(crate) struct Watched {
     target: Box<dyn Target>,
@@ -36,7 +40,7 @@ pub(crate) struct Watched {
 #[derive(Default)]
 struct History {
     /// By the name of the invocation: the smallest module that it has taken.
-    controls: HashMap<String, Arc<Control>>,
+    controls: BTreeMap<String, Arc<Control>>,
     /// The invocations that have taken nothing, not even the least module.
     without_control: HashSet<String>,
     first_failure: Option<Instant>,
@@ -75,6 +79,24 @@ impl Watched {
     /// Whether it has taken any module in this way.
     pub(crate) fn has_taken(&self, invocation: &Invocation) -> bool {
         self.history().controls.contains_key(&invocation.name)
+    }
+
+    pub(crate) fn controls(&self) -> Vec<store::Control> {
+        let stored = |control: &Arc<Control>| store::Control {
+            flags: control.invocation.name.clone(),
+            passes: control.invocation.passes.clone(),
+            module: Bytes(control.module.clone()),
+        };
+        self.history().controls.values().filter(|it| it.module.len() <= MOST_STORED_BYTES).map(stored).collect()
+    }
+
+    /// Takes over the [`Watched::controls`] of an earlier process that ran the same build.
+    pub(crate) fn restore(&self, controls: Vec<store::Control>) {
+        for store::Control { flags, passes, module } in controls {
+            let invocation = Invocation { name: flags.clone(), passes };
+            let control = Control { invocation, module: module.0, inputs: Inputs::default() };
+            self.history().controls.insert(flags, Arc::new(control));
+        }
     }
 
     /// About how long its slower runs take that go well.
