@@ -98,6 +98,7 @@ fn total(counts: &[serde_json::Value]) -> u64 {
 }
 
 #[test]
+#[ignore = "needs spirv-val, whose complaint names a frozen finding"]
 fn a_compilers_campaign_resumes_and_its_bugs_are_the_same_bugs() {
     let place = Place::new();
     for (sort, count) in [("preset", 38), ("wrong-result", 24)] {
@@ -115,6 +116,7 @@ fn a_compilers_campaign_resumes_and_its_bugs_are_the_same_bugs() {
 }
 
 #[test]
+#[ignore = "needs spirv-val, whose complaint names a frozen finding"]
 fn a_compilers_findings_reproduce_until_they_are_fixed() {
     let place = Place::new();
     ["preset", "wrong-result"].iter().for_each(|sort| place.thaw(sort));
