@@ -150,6 +150,20 @@ fn the_reference_needs_no_driver_and_says_when_there_is_no_one_answer() {
     assert_eq!(succeed(run().arg(data("shaders/subgroup_statistics.comp.spv")).arg("--reference")), ["inexact"]);
 }
 
+#[test]
+fn the_words_of_a_result_are_listed_with_what_is_known_of_each() {
+    let listing = |module: &str| {
+        let output = run().arg(data(module)).args(["--reference", "--words"]).output().unwrap();
+        assert!(output.status.success(), "{}", stderr(&output));
+        String::from_utf8(output.stdout).unwrap().lines().skip(1).map(str::to_owned).collect::<Vec<_>>()
+    };
+    let given = listing("run/given.comp.spv");
+    assert_eq!((given.len(), &*given[1]), (6, "  set 0, binding 0, bytes 8-11: 0x00000070"), "{given:?}");
+    let picture = listing("shaders/voronoi_cells.frag.spv");
+    let is_range = |line: &String| line.contains(" to 0x") && line.ends_with("(depends on how floats are rounded)");
+    assert!(picture[0].starts_with("  colour output 0, bytes 0-0: 0x") && picture.iter().any(is_range), "{picture:?}");
+}
+
 /// The hash of a run that changed these words of set 0, binding 0.
 fn hash_of_changes(words: &[(u32, u32)]) -> String {
     let changes = words.iter().flat_map(|(index, value)| [index.to_le_bytes(), value.to_le_bytes()]).flatten();

@@ -62,7 +62,7 @@ fn exactly(bytes: &[u8]) -> Allowed {
 
 impl Output {
     /// The index and new value of each word that the shader changed.
-    fn changes(&self) -> impl Iterator<Item = (usize, &[u8])> {
+    pub(super) fn changes(&self) -> impl Iterator<Item = (usize, &[u8])> {
         let words = self.contents.chunks(4).zip(self.initial.chunks(4)).enumerate();
         words.filter_map(|(index, (new, old))| (new != old).then_some((index, new)))
     }

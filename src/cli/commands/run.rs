@@ -9,7 +9,7 @@ use crate::Module;
 use crate::cli::console::{Console, counted};
 use crate::cli::flags::device::DeviceArgs;
 use crate::cli::flags::values::seconds;
-use crate::exec::{self, Ending, Executor, Inputs, Results};
+use crate::exec::{self, Ending, Executor, Inputs, Listing, Results};
 use crate::host::{files, interrupt};
 use crate::reference::{DEFAULT_FUEL, Reference};
 use crate::vulkan::Runner;
@@ -30,7 +30,7 @@ pub(in crate::cli) struct Run {
     #[arg(long, value_name = "N", requires = "reference", default_value_t = DEFAULT_FUEL)]
     fuel: u64,
     /// Have the driver compile each module, of any stage, and execute nothing. It prints `compiled`
-    #[arg(long, conflicts_with = "png")]
+    #[arg(long, conflicts_with_all = ["png", "words"])]
     compile_only: bool,
     /// The values of uniforms [default: the first module's .facts file]
     #[arg(long, value_name = "FILE")]
@@ -41,6 +41,9 @@ pub(in crate::cli) struct Run {
     /// Save the first module's picture
     #[arg(long, value_name = "FILE")]
     png: Option<PathBuf>,
+    /// List each word that a module wrote. The reference gives its value, its range, or why it has neither
+    #[arg(long)]
+    words: bool,
     /// How long a driver may take to compile and run a module
     #[arg(long, value_name = "SECONDS", default_value = "30", value_parser = seconds)]
     timeout: Duration,
@@ -62,8 +65,12 @@ impl Run {
                 Err(error) => Err(error),
             };
             let png = self.png.as_deref().filter(|_| index == 0);
+            let listing = match &ending {
+                Ok(Ending::Finished(results)) if self.words => Listing(results).to_string(),
+                _ => String::new(),
+            };
             progress.suspend(|| match ending.and_then(|ending| verdict(path, ending, png, console)) {
-                Ok(verdict) => console.print(format!("{} {verdict}\n", path.display())),
+                Ok(verdict) => console.print(format!("{} {verdict}\n{listing}", path.display())),
                 Err(error) if self.modules.len() == 1 => Err(error),
                 Err(error) => {
                     console.error(&error);
@@ -127,7 +134,8 @@ fn verdict(path: &Path, ending: Ending, png: Option<&Path>, console: Console) ->
         }
         Ending::Compiled(_) => return Ok("compiled".into()),
         Ending::Unsupported(cause) => return Err(anyhow!("cannot run {}: {cause}", path.display())),
-        Ending::Undefined(undefined) => ("undefined", undefined.reason),
+        Ending::Undefined(undefined) if undefined.is_certain => ("undefined", undefined.reason),
+        Ending::Undefined(undefined) => ("undefined", format!("possibly, at {}", undefined.reason)),
         Ending::TimedOut(phase) => ("timeout", format!("it was still {phase}")),
         Ending::Failed { phase, error, output } => ("crash", format!("while {phase}, {error}\n{output}")),
         Ending::DeviceLost { after, output } => {
