@@ -13,7 +13,7 @@ use super::store::names::{INPUT, MINIMAL, REDUCED};
 use super::store::{Finding, Record, TargetSpec};
 use super::target::{self, Check, Invocation, Spec};
 use super::triage::{Input, Lab, Rules, Suspect, Watched, heirs, is_same_bug};
-use crate::host::{files, formats, inputs};
+use crate::host::files;
 
 /// How often a finding is run that has been seen to come and go.
 const FLAKY_RUNS: usize = 20;
@@ -106,14 +106,9 @@ impl<'a> Rechecker<'a> {
     }
 }
 
-fn load(path: &Path) -> Result<Input> {
-    let loaded = formats::Input::load(path, None)?;
-    Ok(Input::new(&loaded, inputs::load(&loaded, None)?.inputs))
-}
-
 fn recheck_on(lab: &mut Lab, target: &Watched, finding: &Finding) -> Result<State> {
-    let (input, reduced) = (load(&finding.path.join(INPUT))?, files::read(&finding.path.join(REDUCED))?);
-    let Some(minimal) = finding.has(MINIMAL).then(|| load(&finding.path.join(MINIMAL))).transpose()? else {
+    let (input, reduced) = (Input::load(&finding.path.join(INPUT))?, files::read(&finding.path.join(REDUCED))?);
+    let Some(minimal) = finding.has(MINIMAL).then(|| Input::load(&finding.path.join(MINIMAL))).transpose()? else {
         return state_of(lab, target, &finding.record, &input, &reduced);
     };
     // The larger module may show other bugs too, so it counts only where a signature proves that it is this one.

@@ -1,6 +1,8 @@
 //! Cuts that make the inputs smaller.
 
-use super::draft::Cut;
+use std::ops::Range;
+
+use super::draft::{Cut, Draft};
 use super::tidy::{binding, declarations};
 use super::view::View;
 use crate::exec::BufferData;
@@ -17,13 +19,33 @@ struct Rows {
     accesses: Vec<(Inst, usize)>,
 }
 
-fn rows(module: &Module, variable: Inst) -> Option<Rows> {
+/// The member of a buffer that is a runtime array, with its start and its stride in words.
+fn runtime_array(module: &Module, variable: Inst) -> Option<(u32, usize, usize)> {
     let (_, block) = module.pointer(module.result(variable))?;
     let last = module.element_count(block)?.checked_sub(1)?;
     let array = module.element_type(block, last).filter(|&ty| matches!(module.ty(ty), Type::RuntimeArray { .. }))?;
     let in_words = |bytes: &[u32]| bytes.first().filter(|bytes| *bytes % 4 == 0).map(|bytes| *bytes as usize / 4);
     let start = in_words(module.member_decoration(block, last, Decoration::Offset)?)?;
     let stride = in_words(module.decoration(array, Decoration::ArrayStride)?)?;
+    Some((last, start, stride))
+}
+
+/// A buffer that has a row for each of `count` invocations keeps those of `kept`.
+pub(super) fn keep_rows(draft: &mut Draft, count: usize, kept: Range<usize>) {
+    let Draft { editor, data, .. } = draft;
+    for buffer in &mut data.buffers {
+        let variable = declarations(editor).find(|&it| binding(editor, it) == Some((buffer.set, buffer.binding)));
+        if let Some((_, start, stride)) = variable.and_then(|variable| runtime_array(editor, variable))
+            && buffer.words.len() == start + count * stride
+        {
+            buffer.words.truncate(start + kept.end * stride);
+            buffer.words.drain(start..start + kept.start * stride);
+        }
+    }
+}
+
+fn rows(module: &Module, variable: Inst) -> Option<Rows> {
+    let (last, start, stride) = runtime_array(module, variable)?;
     let mut accesses = Vec::new();
     for user in module.users(module.result(variable)).filter(|&user| module.op(user) != Op::EntryPoint) {
         let index = |position| module.constant_int(module.operand(user, position));

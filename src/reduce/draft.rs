@@ -3,7 +3,7 @@
 use std::ops::{Deref, DerefMut};
 
 use crate::exec::Data;
-use crate::ir::{Editor, Func, Holds, Id, Inst, Module, NO_OPERANDS, Op, Type};
+use crate::ir::{Editor, Func, Holds, Id, Inst, Module, NO_OPERANDS, Op, Pos, Type};
 
 pub(super) type Cut = Box<dyn Fn(&mut Draft)>;
 
@@ -53,6 +53,12 @@ impl<'a> Draft<'a> {
     pub fn fresh_id(&mut self) -> Id {
         let id = Id(self.bound());
         self.reserve(id);
+        id
+    }
+
+    pub fn add(&mut self, at: Pos, op: Op, ty: Id, operands: &[u32]) -> Id {
+        let id = self.fresh_id();
+        self.insert(at, op, ty, id, operands.iter().copied());
         id
     }
 

@@ -2,6 +2,7 @@
 
 use spirv::{BuiltIn, ExecutionMode};
 
+use super::buffers::keep_rows;
 use super::draft::{Cut, Draft};
 use super::tidy::declarations;
 use super::view::View;
@@ -86,12 +87,12 @@ pub(super) fn only(view: &View, grid: Grid, at: [u32; 3]) -> Cut {
         }
         if let Grid::Workgroups { .. } = grid {
             draft.data.workgroups = Some([1; 3]);
-            make_workgroup_of_one(draft);
+            set_workgroup_size(draft, 1);
         }
     })
 }
 
-fn make_workgroup_of_one(draft: &mut Draft) {
+fn set_workgroup_size(draft: &mut Draft, size: u32) {
     let is_size =
         |mode: Id| [ExecutionMode::LocalSize, ExecutionMode::LocalSizeId].iter().any(|&it| it as u32 == mode.0);
     let modes = draft.section(Section::ExecutionModes).filter(|&inst| is_size(draft.operand(inst, 1)));
@@ -102,7 +103,7 @@ fn make_workgroup_of_one(draft: &mut Draft) {
         draft.remove(inst);
     }
     for function in draft.entry_points().map(|entry| entry.function).collect::<Vec<_>>() {
-        let operands = [function.0, ExecutionMode::LocalSize as u32, 1, 1, 1];
+        let operands = [function.0, ExecutionMode::LocalSize as u32, size, 1, 1];
         draft.insert_effect(Pos::Section(Section::ExecutionModes), Op::ExecutionMode, operands);
     }
 }
@@ -113,4 +114,17 @@ pub(super) fn one_workgroup(view: &View) -> Vec<Cut> {
         Some(Grid::Workgroups { .. }) => vec![Box::new(|draft| draft.data.workgroups = Some([1; 3]))],
         _ => Vec::new(),
     }
+}
+
+/// Half of a line of invocations stay, each with its row of the data: the first half if `HALF` is 0, else the second.
+pub(super) fn halve<const HALF: usize>(view: &View) -> Vec<Cut> {
+    let Some(Grid::Workgroups { size: [size, 1, 1], count: [count, 1, 1] }) = Grid::of(view) else { return Vec::new() };
+    let total = size as usize * count as usize;
+    vec![Box::new(move |draft| {
+        match count {
+            1 => set_workgroup_size(draft, size / 2),
+            _ => draft.data.workgroups = Some([count / 2, 1, 1]),
+        }
+        keep_rows(draft, total, HALF * (total / 2)..(HALF + 1) * (total / 2));
+    })]
 }

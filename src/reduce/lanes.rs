@@ -36,12 +36,6 @@ struct Narrower<'d, 'a> {
 }
 
 impl Narrower<'_, '_> {
-    fn add(&mut self, at: Pos, op: Op, ty: Id, operands: Vec<u32>) -> Id {
-        let id = self.draft.fresh_id();
-        self.draft.insert(at, op, ty, id, operands);
-        id
-    }
-
     /// A pointer, made ahead of `user`, to one lane of the vector at `pointer`.
     fn pointer(&mut self, pointer: Id, lane: u32, user: Inst) -> Option<Id> {
         let draft = &mut *self.draft;
@@ -50,7 +44,7 @@ impl Narrower<'_, '_> {
         let chain = draft.def(pointer).filter(|&def| opcodes::is_access_chain(draft.op(def)));
         let mut operands = chain.map_or(vec![pointer.0], |chain| draft.operands(chain).to_vec());
         operands.push(draft.index(lane).0);
-        Some(self.add(Pos::Before(user), Op::AccessChain, ty, operands))
+        Some(self.draft.add(Pos::Before(user), Op::AccessChain, ty, &operands))
     }
 
     /// One lane of `value` as a scalar that `user` can take.
@@ -62,7 +56,7 @@ impl Narrower<'_, '_> {
         let def = self.draft.def(value).filter(|_| depth < MAX_DEPTH);
         match def.and_then(|def| self.remade(def, lane, component, depth + 1)) {
             Some(scalar) => *self.done.entry((value, lane)).or_insert(scalar),
-            None => self.add(Pos::Before(user), Op::CompositeExtract, component, vec![value.0, lane]),
+            None => self.draft.add(Pos::Before(user), Op::CompositeExtract, component, &[value.0, lane]),
         }
     }
 
@@ -86,13 +80,13 @@ impl Narrower<'_, '_> {
             Op::ConstantNull => has_constants(self.draft, scalar).then(|| self.draft.zero(scalar)),
             Op::Load => {
                 operands[0] = self.pointer(Id(operands[0]), lane, def)?.0;
-                Some(self.add(Pos::Before(def), op, scalar, operands))
+                Some(self.draft.add(Pos::Before(def), op, scalar, &operands))
             }
             _ if is_lanewise(self.draft, def) => {
                 for (index, operand) in self.draft.id_operands(def).collect::<Vec<_>>() {
                     operands[index] = self.lane(operand, lane, def, depth).0;
                 }
-                Some(self.add(Pos::Before(def), op, scalar, operands))
+                Some(self.draft.add(Pos::Before(def), op, scalar, &operands))
             }
             _ => None,
         }

@@ -15,6 +15,7 @@ mod flow;
 mod invocations;
 mod lanes;
 mod members;
+mod ports;
 mod preamble;
 mod renumber;
 mod search;

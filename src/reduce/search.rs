@@ -12,7 +12,7 @@ use super::invocations::{self, Grid};
 use super::renumber::renumbered;
 use super::tidy::{self, Orphans};
 use super::view::{View, code_size};
-use super::{buffers, calls, code, flow, lanes, members, preamble, values, widths};
+use super::{buffers, calls, code, flow, lanes, members, ports, preamble, values, widths};
 use crate::ir;
 
 type Pass = fn(&View) -> Vec<Cut>;
@@ -53,8 +53,13 @@ const FINE: &[Pass] = &[
     code::options,
 ];
 
+/// They put code in the place of other code, so they wait until nothing can simply go.
+const PORTS: &[Pass] = &[ports::to_output, ports::to_input];
+
 /// They remove no code.
 const POLISH: &[Pass] = &[
+    invocations::halve::<0>,
+    invocations::halve::<1>,
     invocations::one_workgroup,
     buffers::keep_used_rows,
     members::drop_unused,
@@ -83,6 +88,9 @@ pub(crate) fn reduce(start: Case, options: &Options, test: &mut dyn FnMut(&Case)
     if let Some(grid) = Grid::of(&search.best).filter(|_| !is_focused)
         && search.focus(grid.invocations().take(MAX_INVOCATIONS_TRIED))?
     {
+        search.simplify(Orphans::Removed)?;
+    }
+    while search.round(PORTS, Orphans::Removed)? {
         search.simplify(Orphans::Removed)?;
     }
     search.simplify(Orphans::Kept)?;

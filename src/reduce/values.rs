@@ -18,7 +18,7 @@ fn computed(view: &View) -> impl Iterator<Item = Inst> {
 }
 
 /// The last value that `inst` gave, and whether it gave no other.
-fn observed(view: &View, inst: Inst) -> Option<(Vec<u64>, bool)> {
+pub(super) fn observed(view: &View, inst: Inst) -> Option<(Vec<u64>, bool)> {
     let is_small = view.module.scalar_count(view.module.result_type(inst)) <= MAX_SCALARS;
     let seen = view.seen(view.module.result(inst)).filter(|_| is_small)?;
     Some((seen.last.clone()?, seen.is_constant))
@@ -123,9 +123,9 @@ fn sources(module: &Module, inst: Inst) -> Vec<Id> {
     stored
 }
 
-/// Number `rank` of the ancestors of `inst` that could stand in its place, nearest first.
-fn ancestor(module: &Module, inst: Inst, rank: usize) -> Option<Id> {
-    let mut found = vec![module.result(inst)];
+/// `value` and those that it was computed from, nearest first.
+pub(super) fn ancestors(module: &Module, value: Id) -> Vec<Id> {
+    let mut found = vec![value];
     for next in 0..MAX_ANCESTORS {
         let Some(def) = found.get(next).map(|&id| module.def(id)) else { break };
         for source in def.filter(|&def| module.block_of(def).is_some()).map_or(Vec::new(), |def| sources(module, def)) {
@@ -134,8 +134,13 @@ fn ancestor(module: &Module, inst: Inst, rank: usize) -> Option<Id> {
             }
         }
     }
+    found
+}
+
+/// Number `rank` of the ancestors of `inst` that could stand in its place.
+fn ancestor(module: &Module, inst: Inst, rank: usize) -> Option<Id> {
     let fits = |&id: &Id| module.type_of(id) == Some(module.result_type(inst)) && module.is_available_before(id, inst);
-    found.into_iter().skip(1).filter(fits).nth(rank)
+    ancestors(module, module.result(inst)).into_iter().skip(1).filter(fits).nth(rank)
 }
 
 /// A value gives way to one that it was computed from.

@@ -7,14 +7,16 @@ use super::view::View;
 use crate::ir::grammar::ExtSet;
 use crate::ir::{Id, Inst, Module, Op, Section, Type};
 
-fn width(module: &Module, ty: Id) -> Option<u32> {
+/// In bits, of each lane of a number or a vector of them. A boolean has one.
+pub(super) fn width(module: &Module, ty: Id) -> Option<u32> {
     match module.ty(module.lanes(ty).0) {
+        Type::Bool => Some(1),
         Type::Int { width, .. } | Type::Float { width } => Some(width),
         _ => None,
     }
 }
 
-fn is_conversion(op: Op) -> bool {
+pub(super) fn is_conversion(op: Op) -> bool {
     matches!(op, Op::UConvert | Op::SConvert | Op::FConvert)
 }
 

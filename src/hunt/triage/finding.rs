@@ -74,12 +74,20 @@ impl Remains<'_> {
 
         let mut is_sharp = false;
         if let Some(module) = &minimal {
-            let compiled = seen.written.as_deref().filter(|_| self.suspect.is_wrong_result());
-            let compiled = compiled.and_then(|written| Module::read(written).ok());
-            let telling = traits::telling_operations(&Module::read(module)?, compiled.as_ref(), &mut |module| {
-                let trial = lab.trial(target, invocation, Sample { module, feed: &self.input.feed, expected: None })?;
-                Ok(trial.seen.written.and_then(|written| Module::read(&written).ok()))
-            })?;
+            let (module, compiled) =
+                (Module::read(module)?, seen.written.as_deref().and_then(|it| Module::read(it).ok()));
+            let by_output = match (self.suspect.bug.class, &compiled) {
+                (Class::WrongResult, Some(compiled)) => {
+                    traits::miscompiled_operations(&module, compiled, &mut |module| {
+                        let trial =
+                            lab.trial(target, invocation, Sample { module, feed: &self.input.feed, expected: None })?;
+                        Ok(trial.seen.written.and_then(|written| Module::read(&written).ok()))
+                    })?
+                }
+                (Class::InvalidOutput, Some(compiled)) => traits::removed_operations(&module, compiled),
+                _ => None,
+            };
+            let telling = by_output.unwrap_or_else(|| traits::telling_operations(&module));
             is_sharp = telling.is_sharp && self.minimal.as_ref().is_some_and(|minimal| minimal.is_finished);
             record.operations = telling.operations;
         }

@@ -1,12 +1,13 @@
 //! A module that variants are made of, with what has been found out about it.
 
+use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use anyhow::Result;
 
 use crate::exec::Inputs;
-use crate::host::formats;
+use crate::host::{formats, inputs};
 use crate::hunt::oracle::Behaviour;
 use crate::hunt::target;
 use crate::{Facts, Module, Sequence, Variant, generate, ir};
@@ -42,6 +43,12 @@ impl Input {
     pub(crate) fn new(loaded: &formats::Input, inputs: Inputs) -> Self {
         let name = loaded.path.display().to_string();
         Self::of(name, loaded.bytes.clone(), loaded.module.clone(), loaded.facts.clone(), inputs)
+    }
+
+    /// With the facts and the data that lie beside it.
+    pub(crate) fn load(path: &Path) -> Result<Self> {
+        let loaded = formats::Input::load(path, None)?;
+        Ok(Self::new(&loaded, inputs::load(&loaded, None)?.inputs))
     }
 
     /// The error says how the generator broke its promise.

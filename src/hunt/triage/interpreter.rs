@@ -15,7 +15,7 @@ use crate::reference::Reference;
 /// Enough for all that the targets make of one program and its variant.
 const REMEMBERED: usize = 16;
 /// A few seconds' worth. An input that needs more would hold up each of its variants as long.
-const INPUT_FUEL: u64 = 250_000_000;
+pub(super) const INPUT_FUEL: u64 = 250_000_000;
 /// What a variant or a compiler's output may cost, in multiples of what it was made of.
 const SLOWDOWN: u64 = 100;
 /// Enough to run each word of a module in thousands of invocations.

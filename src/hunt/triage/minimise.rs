@@ -1,5 +1,6 @@
 //! Has the reducer cut away the input too, while the module stays valid and, where that matters, well defined.
 
+use std::cell::LazyCell;
 use std::mem::discriminant;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -9,7 +10,9 @@ use anyhow::Result;
 use super::input::{Feed, Input};
 use super::interpreter::Interpreter;
 use super::lab::{Lab, Sample, Trial};
+use super::register::Entry;
 use super::suspect::{Care, Suspect};
+use super::traits;
 use crate::hunt::oracle::{Behaviour, Wrong};
 use crate::ir::Module;
 use crate::reduce::{self, Case};
@@ -63,13 +66,15 @@ pub(super) struct Minimal {
     pub is_finished: bool,
 }
 
-/// The smallest form of `module` found in the time, on which `trial` showed the bug.
+/// The smallest form of `module` found in the time, on which `trial` showed the bug. It gains the operations of no
+/// bug that is `known` and looks alike, or it would end as that one.
 pub(super) fn minimise(
     lab: &mut Lab,
     suspect: &Suspect,
     input: &Input,
     module: &[u8],
     trial: &Trial,
+    known: &[Entry],
     time: Duration,
 ) -> Result<Option<Minimal>> {
     let deadline = Instant::now().checked_add(time);
@@ -80,8 +85,11 @@ pub(super) fn minimise(
         Some(Wrong::Words(difference)) => difference.writer().map(|writer| writer.invocation.coordinates()),
         _ => None,
     };
-    let mut test = Test { lab, suspect, input, soundness, wrong };
-    let start = Case::new(&Module::read(module)?, &input.feed.inputs);
+    let module = Module::read(module)?;
+    let operations = traits::operations(&module);
+    let avoided = known.iter().filter(|entry| !entry.may_show_in(&operations)).collect();
+    let mut test = Test { lab, suspect, input, avoided, soundness, wrong };
+    let start = Case::new(&module, &input.feed.inputs);
     let mut improvements = vec![start.clone()];
     reduce::reduce(start, &reduce::Options { deadline, invocation }, &mut |case| {
         let shows = test.shows(case, Care::Quick)?.is_some();
@@ -108,6 +116,7 @@ struct Test<'a> {
     lab: &'a mut Lab,
     suspect: &'a Suspect<'a>,
     input: &'a Input,
+    avoided: Vec<&'a Entry>,
     /// None if the reference has no say.
     soundness: Option<Soundness>,
     /// How the best case so far is wrong.
@@ -116,7 +125,12 @@ struct Test<'a> {
 
 impl Test<'_> {
     fn shows(&mut self, case: &Case, care: Care) -> Result<Option<Shown>> {
-        let (module, feed) = (case.bytes(), case.inputs(&case.module()?).into());
+        let module = case.module()?;
+        let operations = LazyCell::new(|| traits::operations(&module));
+        if self.avoided.iter().any(|entry| entry.may_show_in(&operations)) {
+            return Ok(None);
+        }
+        let (module, feed) = (case.bytes(), case.inputs(&module).into());
         let mut expected = None;
         if let Some(soundness) = self.soundness {
             let behaviour = self.lab.interpreter.of_module(&module, &feed, soundness.fuel)?;

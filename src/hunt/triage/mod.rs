@@ -2,13 +2,15 @@
 //!
 //! A [`lab`] makes one run of a [`watched`] target and has it judged. A failure is a [`suspect`] while it is looked up in
 //! the [`register`], [`screen`]ed for bugs that are already known, confirmed, cut down by [`shrink`] and [`minimise`], and
-//! named after its [`traits`].
+//! named after its [`traits`], unless its [`kinship`] with a known bug shows that they are one.
 
 mod finding;
 mod ignore;
 mod input;
 mod interpreter;
+mod kinship;
 mod lab;
+mod masking;
 mod minimise;
 mod pipeline;
 mod register;

@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::finding::{Remains, Report};
 use super::input::Input;
+use super::kinship::Kinship;
 use super::lab::{Lab, Sample, Trial};
 use super::minimise::minimise;
 use super::register::{Entry, Register};
@@ -152,15 +153,30 @@ fn investigate(
     }
 
     let minimal = match masked.masked(&reduced.bytes).filter(|_| !suspect.loses_device) {
-        Some(start) => minimise(lab, &unmasked, input, &start, &trial, time_to_reduce(suspect, effort))?,
+        Some(start) => {
+            let known =
+                if suspect.is_vague { register.resembling(suspect.target.name(), &suspect.bug) } else { vec![] };
+            minimise(lab, &unmasked, input, &start, &trial, &known, time_to_reduce(suspect, effort))?
+        }
         None => None,
     };
     let remains = Remains { suspect: unmasked, input, reduced, trial, minimal };
     let (mut record, is_sharp) = remains.record(lab)?;
     (record.seed, record.fully_shrunk) = (effort.seed, fully_shrunk);
     let is_ignored = register.ignore.has_name(&record.name()) || register.ignore.matches(&record.bug, "");
+    let mut new = Entry::new(suspect.target.name(), &record, remains.minimal.as_ref().map(|it| it.shown.case.clone()));
+    new.is_ignored = is_ignored;
+    if register.find(suspect.target.name(), &new.bug).is_none() {
+        let mut kinship = Kinship { lab, target: suspect.target, input };
+        for old in register.classmates(&new) {
+            if kinship.have_one_cause(&new, is_sharp, &old)? {
+                register.enter_as(new, &old);
+                return Ok(old.into());
+            }
+        }
+    }
     let vague = (suspect.is_vague && !is_sharp).then_some(&suspect.bug);
-    Ok(match register.enter(&record, vague, is_ignored, started.elapsed()) {
+    Ok(match register.enter(new, vague, started.elapsed()) {
         Some(entry) => entry.into(),
         None if is_ignored => Conclusion::Ignored,
         None => Conclusion::New(Box::new(remains.report(lab, record, effort.targets)?)),

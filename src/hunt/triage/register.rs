@@ -1,15 +1,18 @@
 //! The bugs that are known so far, which threads share.
 
 use std::collections::BTreeSet;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use super::ignore::Ignore;
+use super::input::Input;
 use super::watched::Watched;
 use crate::hunt::bug::{Bug, Class};
 use crate::hunt::diagnose;
+use crate::hunt::store::names::MINIMAL;
 use crate::hunt::store::{Finding, Record, TargetSpec};
-use crate::hunt::target::Spec;
+use crate::hunt::target::{Invocation, Spec};
+use crate::reduce::Case;
 
 /// With the size of one, this bounds a campaign's folder.
 const MAX_FINDINGS: usize = 1000;
@@ -41,15 +44,25 @@ pub(crate) fn heirs<'a>(targets: &'a [Watched], finding: &'a Finding) -> impl It
     })
 }
 
+/// The smallest module that shows a bug, and how.
+#[derive(Debug)]
+pub(super) struct Exhibit {
+    pub case: Case,
+    pub invocation: Invocation,
+}
+
+/// One way in which a bug shows. It may have several.
 #[derive(Clone, Debug)]
 pub(super) struct Entry {
+    /// Of its finding.
     pub name: String,
     /// The one that is being tested, which for a known bug may be another build than the record's.
     target: String,
-    bug: Bug,
+    pub bug: Bug,
     pub blamed_pass: Option<String>,
     pub operations: Vec<String>,
     pub step_kinds: Vec<String>,
+    pub exhibit: Option<Arc<Exhibit>>,
     pub is_ignored: bool,
     /// Release 0.1 found it, and knew a wrong result by its steps alone.
     is_released: bool,
@@ -59,7 +72,8 @@ pub(super) struct Entry {
 }
 
 impl Entry {
-    fn new(target: &str, record: &Record) -> Self {
+    pub(super) fn new(target: &str, record: &Record, minimal: Option<Case>) -> Self {
+        let invocation = Invocation::released(&record.invocation.flags, &record.invocation.passes);
         Self {
             name: record.name(),
             target: target.into(),
@@ -67,11 +81,16 @@ impl Entry {
             blamed_pass: record.blamed_pass.clone(),
             operations: record.operations.clone(),
             step_kinds: record.step_kinds.clone(),
+            exhibit: minimal.map(|case| Arc::new(Exhibit { case, invocation })),
             is_ignored: false,
             is_released: false,
             presumed: 0,
             next_look: LOOK_FACTOR,
         }
+    }
+
+    pub(super) fn may_show_in(&self, operations: &BTreeSet<String>) -> bool {
+        self.operations.iter().all(|it| operations.contains(it))
     }
 
     /// Whether it is one of the many bugs that fail as `vague` does.
@@ -120,7 +139,8 @@ impl Register {
 
     /// Makes a stored finding a bug of `target`. Unless it `is_own`, it is of an earlier campaign.
     pub(crate) fn add_stored(&self, target: &str, finding: &Finding, is_own: bool) {
-        let mut entry = Entry::new(target, &finding.record);
+        let minimal = finding.has(MINIMAL).then(|| Input::load(&finding.path.join(MINIMAL)).ok()).flatten();
+        let mut entry = Entry::new(target, &finding.record, minimal.map(|it| Case::new(it.ir(), &it.feed.inputs)));
         entry.is_released = finding.former_name.is_some();
         if let (true, Class::WrongResult, Some(kinds)) =
             (entry.is_released, entry.bug.class, entry.bug.signature.strip_prefix("after "))
@@ -198,16 +218,20 @@ impl Register {
         !is_turn
     }
 
+    /// The bugs of the target of `new` that are of its class.
+    pub(super) fn classmates(&self, new: &Entry) -> Vec<Entry> {
+        let is_mate = |old: &&Entry| (&old.target, old.bug.class) == (&new.target, new.bug.class);
+        self.book().entries.iter().filter(is_mate).cloned().collect()
+    }
+
+    /// Enters `new` as another way in which the bug of `old` shows.
+    pub(super) fn enter_as(&self, new: Entry, old: &Entry) {
+        self.book().entries.push(Entry { name: old.name.clone(), is_ignored: old.is_ignored, ..new });
+    }
+
     /// Enters a bug whose triage took `time`, or returns the entry that it repeats. If it is `vague` and its operations
     /// may hold bystanders, it also repeats one that has only some of them, or more.
-    pub(super) fn enter(
-        &self,
-        record: &Record,
-        vague: Option<&Bug>,
-        is_ignored: bool,
-        time: Duration,
-    ) -> Option<Entry> {
-        let new = Entry { is_ignored, ..Entry::new(&record.target.name, record) };
+    pub(super) fn enter(&self, new: Entry, vague: Option<&Bug>, time: Duration) -> Option<Entry> {
         let is_within =
             |a: &Entry, b: &Entry| !a.operations.is_empty() && a.operations.iter().all(|it| b.operations.contains(it));
         let is_it = |old: &&Entry| {
@@ -221,7 +245,7 @@ impl Register {
         match known {
             Some(_) => book.wasted += time,
             None => {
-                book.findings += usize::from(!is_ignored);
+                book.findings += usize::from(!new.is_ignored);
                 book.entries.push(new);
             }
         }

@@ -10,6 +10,7 @@ use anyhow::Result;
 
 use super::input::Input;
 use super::lab::{Lab, Sample};
+use super::masking;
 use super::register::{Entry, Register};
 use super::suspect::{Care, Suspect};
 use super::traits;
@@ -39,11 +40,10 @@ pub(super) fn screen<'a>(
     for entry in register.resembling(suspect.target.name(), &suspect.bug) {
         let kinds: BTreeSet<&str> = variant.sequence.iter().map(|step| step.kind()).collect();
         let has_steps = !entry.step_kinds.is_empty() && entry.step_kinds.iter().all(|kind| kinds.contains(&**kind));
-        let has_operations = entry.operations.iter().all(|it| operations.contains_key(it));
-        if !has_operations || entry.operations.is_empty() && !has_steps {
+        if !entry.may_show_in(&operations) || entry.operations.is_empty() && !has_steps {
             continue;
         }
-        let masked = traits::easiest_to_mask(&module, &entry.operations).map(|mask| {
+        let masked = masking::easiest_to_mask(&module, &entry.operations).map(|mask| {
             let mut draft = suspect.clone();
             draft.masks.push(mask);
             (draft, variant.clone())
@@ -61,15 +61,21 @@ pub(super) fn screen<'a>(
                     module = Module::read(&bytes)?;
                     operations = traits::operations(&module);
                     // Other steps may make the same operations.
-                    is_ruled_out =
-                        !entry.operations.iter().all(|it| operations.contains_key(it)) || entry.operations.is_empty();
+                    is_ruled_out = !entry.may_show_in(&operations) || entry.operations.is_empty();
                     (suspect, variant) = (draft.clone(), rest.clone());
                     break;
                 }
                 None => {}
             }
         }
-        if !is_ruled_out {
+        // One pass may have many bugs, so it can only rule one out.
+        if !is_ruled_out
+            && let Some(draft) = without_pass(lab, &suspect, &entry)?
+            && let Some(bytes) = draft.masked(&variant.bytes)
+            && still_fails(lab, &draft, input, &bytes)? == Some(true)
+        {
+            suspect = draft;
+        } else if !is_ruled_out {
             possible.get_or_insert(entry);
         }
     }
@@ -90,16 +96,24 @@ pub(super) fn screen_crash(
         return Ok(None);
     }
     let operations = traits::operations(&Module::read(module)?);
-    let expanded = bare.target.expand(&mut lab.bench, &bare.invocation)?;
-    for entry in entries.into_iter().filter(|entry| entry.operations.iter().all(|it| operations.contains_key(it))) {
-        let mut draft = bare.clone();
-        draft.invocation = expanded.clone();
-        draft.invocation.passes.retain(|unit| unit.split(' ').next_back() != entry.blamed_pass.as_deref());
-        if draft.invocation != expanded && still_fails(lab, &draft, input, module)? == Some(false) {
+    for entry in entries.into_iter().filter(|entry| entry.may_show_in(&operations)) {
+        if let Some(draft) = without_pass(lab, bare, &entry)?
+            && still_fails(lab, &draft, input, module)? == Some(false)
+        {
             return Ok(Some(entry));
         }
     }
     Ok(None)
+}
+
+/// `None` if the pass that `entry` blames is not among those of `suspect`.
+fn without_pass<'a>(lab: &mut Lab, suspect: &Suspect<'a>, entry: &Entry) -> Result<Option<Suspect<'a>>> {
+    let Some(pass) = &entry.blamed_pass else { return Ok(None) };
+    let mut draft = suspect.clone();
+    draft.invocation = suspect.target.expand(&mut lab.bench, &suspect.invocation)?;
+    let count = draft.invocation.passes.len();
+    draft.invocation.passes.retain(|unit| unit.split(' ').next_back() != Some(pass));
+    Ok((draft.invocation.passes.len() < count).then_some(draft))
 }
 
 /// `None` if the run does not tell, as when the changed program is no longer well defined.

@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::input::{Feed, Input};
 use super::lab::{Lab, Rules, Sample, Trial};
-use super::traits;
+use super::masking;
 use super::watched::Watched;
 use crate::hunt::bug::{Bug, Class};
 use crate::hunt::diagnose::Place;
@@ -100,7 +100,7 @@ impl<'a> Suspect<'a> {
     }
 
     pub(super) fn masked<'m>(&self, module: &'m [u8]) -> Option<Cow<'m, [u8]>> {
-        if self.masks.is_empty() { Some(module.into()) } else { traits::without(module, &self.masks).map(Cow::from) }
+        if self.masks.is_empty() { Some(module.into()) } else { masking::without(module, &self.masks).map(Cow::from) }
     }
 
     /// Whether this variant of `input` shows the bug.

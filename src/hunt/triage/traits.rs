@@ -1,15 +1,17 @@
 //! What a program holds that may set off a bug: its operations, and the kinds of step that made it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use anyhow::Result;
 use rustc_hash::FxHashSet;
-use spirv::GlslStd450Op;
 
 use crate::Sequence;
+use crate::arithmetic::{Glsl, Operator};
 use crate::ir::grammar::ExtSet;
 use crate::ir::{Editor, Id, Inst, Module, NO_OPERANDS, Op, Section, opcodes};
 
+/// Starts the name of the operation of a specialization constant.
+pub(super) const SPECIALIZED: &str = "OpSpecConstantOp ";
 /// A compiler that changes more instructions than this is not asked about each.
 const MOST_PROBED: usize = 16;
 
@@ -57,6 +59,12 @@ fn weight(module: &Module, inst: Inst) -> Option<Weight> {
         _ if module.is_non_semantic(inst) => return None,
         CompositeExtract | CompositeConstruct | CopyObject | Bitcast | Select | UConvert | SConvert | FConvert
         | ConvertFToS | ConvertFToU | ConvertSToF | ConvertUToF => Weight::Carriage,
+        // How a boolean is read from a buffer.
+        INotEqual
+            if module.def_op(module.operand(inst, 0)) == Some(Load) && module.is_constant(module.operand(inst, 1)) =>
+        {
+            Weight::Carriage
+        }
         Variable | Load | Store | AccessChain | InBoundsAccessChain => Weight::Memory,
         SpecConstantOp => Weight::Work,
         _ if module.is_global(inst) => Weight::Declaration,
@@ -64,81 +72,109 @@ fn weight(module: &Module, inst: Inst) -> Option<Weight> {
     })
 }
 
-fn name(module: &Module, inst: Inst) -> String {
-    let glsl =
-        module.ext_inst(inst).filter(|(set, _)| *set == ExtSet::Glsl).and_then(|(_, it)| GlslStd450Op::from_u32(it));
+pub(super) fn operator_name(operator: Operator) -> String {
+    match operator {
+        Operator::Core(op) => opcodes::name(op as u32),
+        Operator::Glsl(function) => format!("{function:?}"),
+    }
+}
+
+pub(super) fn name(module: &Module, inst: Inst) -> String {
+    let glsl = module.ext_inst(inst).filter(|(set, _)| *set == ExtSet::Glsl).and_then(|(_, it)| Glsl::from_u32(it));
     match (glsl, module.operands(inst).first()) {
-        (Some(function), _) => format!("{function:?}"),
+        (Some(function), _) => operator_name(Operator::Glsl(function)),
         (None, Some(&inner)) if module.op(inst) == Op::SpecConstantOp => {
-            format!("OpSpecConstantOp {}", opcodes::name(inner))
+            format!("{SPECIALIZED}{}", opcodes::name(inner))
         }
         _ => opcodes::name(module.opcode(inst)),
     }
 }
 
-fn instructions(module: &Module) -> impl Iterator<Item = Inst> + Clone {
+pub(super) fn instructions(module: &Module) -> impl Iterator<Item = Inst> + Clone {
     module.section(Section::Globals).chain(module.funcs().iter().flat_map(|&func| module.func_body(func)))
 }
 
-/// How often each operation comes.
-pub(super) fn operations(module: &Module) -> BTreeMap<String, usize> {
-    let mut counts = BTreeMap::new();
-    instructions(module).for_each(|inst| *counts.entry(name(module, inst)).or_default() += 1);
-    counts
+pub(super) fn operations(module: &Module) -> BTreeSet<String> {
+    instructions(module).map(|inst| name(module, inst)).collect()
 }
 
 pub(super) struct Telling {
     pub operations: Vec<String>,
-    /// They are those that the compiler changed and what feeds those, and so hold no bystander.
+    /// They hold no bystander.
     pub is_sharp: bool,
 }
 
 /// Gives what the compiler makes of a module, if it writes one.
 pub(super) type Compile<'a> = &'a mut dyn FnMut(&[u8]) -> Result<Option<Module>>;
 
-/// The operations of a reduced module that say most about its bug. `compiled` is what the compiler made of it.
-pub(super) fn telling_operations(module: &Module, compiled: Option<&Module>, compile: Compile) -> Result<Telling> {
-    let weightiest = |insts: &mut dyn Iterator<Item = Inst>| {
-        let weighed: BTreeSet<_> = insts.filter_map(|inst| Some((weight(module, inst)?, name(module, inst)))).collect();
-        let top = weighed.first().map(|(weight, _)| *weight);
-        (top, weighed.into_iter().filter(|(weight, _)| Some(*weight) == top).map(|(_, name)| name).collect())
+/// Of the weightiest of `insts`.
+fn weightiest(module: &Module, insts: impl Iterator<Item = Inst>) -> (Option<Weight>, Vec<String>) {
+    let weighed: BTreeSet<_> = insts.filter_map(|inst| Some((weight(module, inst)?, name(module, inst)))).collect();
+    let top = weighed.first().map(|(weight, _)| *weight);
+    (top, weighed.into_iter().filter(|(weight, _)| Some(*weight) == top).map(|(_, name)| name).collect())
+}
+
+fn sharp(module: &Module, insts: impl Iterator<Item = Inst>) -> Option<Telling> {
+    let (top, operations) = weightiest(module, insts);
+    top.is_some_and(|top| top <= Weight::Carriage).then_some(Telling { operations, is_sharp: true })
+}
+
+/// The operations of a reduced module that say most about its bug, by the module alone.
+pub(super) fn telling_operations(module: &Module) -> Telling {
+    let has = |op| instructions(module).any(|inst| module.op(inst) == op);
+    let has_flow = [Op::LoopMerge, Op::SelectionMerge, Op::FunctionCall].into_iter().any(has);
+    let (has_loop, has_selection) = (has(Op::LoopMerge), has(Op::SelectionMerge));
+    // Control flow that no cut could remove is the bug. Plain arithmetic then only steers it, or shows which way it went.
+    let is_telling = |&inst: &Inst| match module.op(inst) {
+        Op::BranchConditional => has_selection || !has_loop,
+        op => !(has_flow && is_plain_arithmetic(op)),
     };
-    if let Some((compiled, changed)) = compiled.and_then(|compiled| Some((compiled, changed(module, compiled)?))) {
-        let mut involved = changed.clone();
-        for &inst in &changed {
-            for (index, feeder) in module.id_operands(inst).filter_map(|(index, id)| Some((index, module.def(id)?))) {
-                let is_weighty = weight(module, feeder).is_some_and(|weight| weight <= Weight::Carriage);
-                if is_weighty && (changed.len() > MOST_PROBED || !is_bystander(module, compiled, inst, index, compile)?)
-                {
-                    involved.push(feeder);
-                }
+    Telling { operations: weightiest(module, instructions(module).filter(is_telling)).1, is_sharp: !has_flow }
+}
+
+fn is_plain_arithmetic(op: Op) -> bool {
+    use Op::*;
+    [SNegate..=FMul, LogicalEqual..=FUnordGreaterThanEqual, ShiftRightLogical..=Not].iter().any(|it| it.contains(&op))
+}
+
+/// The operations that the compiler changed in making `compiled`, and those feeding them that it needs for that.
+pub(super) fn miscompiled_operations(module: &Module, compiled: &Module, compile: Compile) -> Result<Option<Telling>> {
+    let Some(changed) = changed(module, compiled) else { return Ok(None) };
+    let mut involved = changed.clone();
+    for &inst in &changed {
+        for (index, feeder) in module.id_operands(inst).filter_map(|(index, id)| Some((index, module.def(id)?))) {
+            let is_weighty = weight(module, feeder).is_some_and(|weight| weight <= Weight::Carriage);
+            if is_weighty && (changed.len() > MOST_PROBED || !is_bystander(module, compiled, inst, index, compile)?) {
+                involved.push(feeder);
             }
         }
-        let (top, operations) = weightiest(&mut involved.into_iter());
-        if top.is_some_and(|top| top <= Weight::Carriage) {
-            return Ok(Telling { operations, is_sharp: true });
-        }
     }
-    Ok(Telling { operations: weightiest(&mut instructions(module)).1, is_sharp: false })
+    Ok(sharp(module, involved.into_iter()))
+}
+
+/// The operations whose results `compiled` no longer has.
+pub(super) fn removed_operations(module: &Module, compiled: &Module) -> Option<Telling> {
+    let is_gone = |&inst: &Inst| module.result(inst).is_some() && compiled.def(module.result(inst)).is_none();
+    sharp(module, changed(module, compiled)?.into_iter().filter(is_gone))
 }
 
 /// Whether the compiler rewrites `inst` in the same way whatever its operand `index` is. What feeds that is then only
 /// there to give it a value for which the rewrite is wrong.
 fn is_bystander(module: &Module, compiled: &Module, inst: Inst, index: usize, compile: Compile) -> Result<bool> {
-    let result = module.result(inst);
     let ty = module.type_of(module.operand(inst, index)).filter(|ty| module.is_plain_data(*ty));
-    let (Some(rewritten), Some(ty), false) = (compiled.def(result), ty, module.is_global(inst)) else {
-        return Ok(false);
-    };
+    let Some(ty) = ty.filter(|_| !module.is_global(inst)) else { return Ok(false) };
     let (mut probe, unknown) = (module.clone(), Id(module.bound()));
     let mut editor = Editor::new(&mut probe);
     editor.declare(Op::Undef, ty, unknown, NO_OPERANDS);
     editor.set_operand(inst, index, unknown);
     drop(editor);
+    let became = |output: &Module| output.def(module.result(inst)).map(|it| name(output, it));
     Ok(compile(&probe.to_bytes())?.is_some_and(|again| {
-        let is_alike =
-            |it| name(&again, it) == name(compiled, rewritten) && spelling(&again, it) != spelling(&probe, inst);
-        again.def(result).is_some_and(is_alike)
+        // What has no use may be removed for that reason alone.
+        let is_comparable = became(compiled).is_some() || !module.result(inst).is_some();
+        is_comparable
+            && became(&again) == became(compiled)
+            && changed(&probe, &again).is_some_and(|it| it.contains(&inst))
     }))
 }
 
@@ -146,61 +182,18 @@ fn spelling(module: &Module, inst: Inst) -> (u32, Id, Id, &[u32]) {
     (module.opcode(inst), module.result_type(inst), module.result(inst), module.operands(inst))
 }
 
-/// The instructions that `compiled` does not have as they are. `None` if it has kept too few to tell.
+/// The instructions that `compiled` does not have as they are. `None` if it has kept too few to tell, or has made
+/// other blocks of them.
 fn changed(module: &Module, compiled: &Module) -> Option<Vec<Inst>> {
     let kept: FxHashSet<_> = instructions(compiled).map(|inst| spelling(compiled, inst)).collect();
     let changed: Vec<Inst> = instructions(module).filter(|inst| !kept.contains(&spelling(module, *inst))).collect();
-    (2 * changed.len() < instructions(module).count()).then_some(changed)
-}
-
-fn is_maskable(module: &Module, inst: Inst) -> bool {
-    let is_glsl = module.ext_inst(inst).is_some_and(|(set, _)| set == ExtSet::Glsl);
-    (is_glsl || opcodes::is_pure(module.op(inst)) || module.op(inst) == Op::SpecConstantOp)
-        && !matches!(module.op(inst), Op::Phi | Op::CopyObject)
-        && (!module.is_global(inst) || module.op(inst) == Op::SpecConstantOp)
-        && module.is_plain_data(module.result_type(inst))
-}
-
-/// The one of `operations` that can be taken out of `module` with the least change.
-pub(super) fn easiest_to_mask(module: &Module, operations: &[String]) -> Option<String> {
-    let mut uses: BTreeMap<String, Option<usize>> = BTreeMap::new();
-    for (inst, name) in instructions(module).map(|inst| (inst, name(module, inst))) {
-        if operations.contains(&name) {
-            let count = uses.entry(name).or_insert(Some(0));
-            *count = count.filter(|_| is_maskable(module, inst)).map(|count| count + 1);
-        }
-    }
-    uses.into_iter().filter_map(|(name, count)| Some((count?, name))).min().map(|(_, name)| name)
-}
-
-/// Another program, in which each of these operations gives one of its operands, or else zero. `None` if that leaves
-/// an array without a length or the like.
-pub(super) fn without(module: &[u8], operations: &[String]) -> Option<Vec<u8>> {
-    let mut module = Module::read(module).ok()?;
-    let is_masked = |inst: &Inst| is_maskable(&module, *inst) && operations.contains(&name(&module, *inst));
-    let masked: Vec<Inst> = instructions(&module).filter(is_masked).collect();
-    let mut editor = Editor::new(&mut module);
-    for inst in masked {
-        let (ty, result) = (editor.result_type(inst), editor.result(inst));
-        editor.remove_notes(result);
-        if editor.is_global(inst) {
-            editor.rewrite(inst, Op::ConstantNull, NO_OPERANDS);
-            continue;
-        }
-        let alike = editor.id_operands(inst).map(|(_, id)| id).filter(|id| editor.type_of(*id) == Some(ty));
-        let value = alike.min_by_key(|id| editor.is_constant(*id)).unwrap_or_else(|| {
-            let zero = Id(editor.bound());
-            editor.declare(Op::ConstantNull, ty, zero, NO_OPERANDS);
-            zero
-        });
-        editor.rewrite(inst, Op::CopyObject, [value]);
-    }
-    drop(editor);
-    Some(module.to_bytes()).filter(|bytes| crate::Module::from_bytes(bytes).is_ok())
+    let blocks = |module: &Module| module.funcs().iter().flat_map(|&func| module.blocks(func)).count();
+    (2 * changed.len() < instructions(module).count() && blocks(module) == blocks(compiled)).then_some(changed)
 }
 
 #[cfg(test)]
 mod tests {
+    use super::super::masking::{easiest_to_mask, without};
     use super::*;
 
     fn module(code: &str) -> Module {
@@ -219,20 +212,23 @@ mod tests {
     #[test]
     fn a_bug_is_known_by_what_the_compiler_changed_and_what_feeds_that() {
         let (before, after) = (module(CODE), module(&CODE.replace("OpSNegate", "OpNot")));
-        fn of(module: &Module, compiled: Option<&Module>, compile: Compile) -> Telling {
-            telling_operations(module, compiled, compile).unwrap()
-        }
-        let only_after_a_division = &mut |probe: &[u8]| Ok(Module::read(probe).ok());
-        let telling = of(&before, Some(&after), only_after_a_division);
-        assert!(telling.is_sharp && telling.operations == ["OpSDiv", "OpSNegate"]);
-        assert_eq!(of(&before, Some(&after), &mut |_| Ok(Some(after.clone()))).operations, ["OpSNegate"]);
+        let of = |compile: Compile| miscompiled_operations(&before, &after, compile).unwrap().unwrap().operations;
+        assert_eq!(of(&mut |probe| Ok(Module::read(probe).ok())), ["OpSDiv", "OpSNegate"]);
+        assert_eq!(of(&mut |_| Ok(Some(after.clone()))), ["OpSNegate"]);
 
-        let telling = of(&before, None, only_after_a_division);
-        assert!(!telling.is_sharp && telling.operations == ["OpIEqual", "OpSDiv", "OpSNegate"]);
-        assert_eq!(
-            of(&module("OpStore %8 %10"), None, only_after_a_division).operations,
-            ["OpLoad", "OpStore", "OpVariable"]
-        );
+        assert_eq!(telling_operations(&before).operations, ["OpIEqual", "OpSDiv", "OpSNegate"]);
+        assert_eq!(telling_operations(&module("OpStore %8 %10")).operations, ["OpLoad", "OpStore", "OpVariable"]);
+    }
+
+    #[test]
+    fn a_loop_is_known_without_the_way_that_it_counts() {
+        for (test, step) in [("OpSLessThan", "OpIAdd"), ("OpUGreaterThan", "OpShiftRightLogical")] {
+            let telling = telling_operations(&module(&format!(
+                "OpBranch %20\n%20 = OpLabel\n%21 = OpPhi %4 %10 %9 %23 %20\n%22 = {test} %5 %21 %6\n%23 = {step} %4 %21 %6
+                 %24 = OpBitReverse %4 %21\nOpLoopMerge %25 %20 None\nOpBranchConditional %22 %20 %25\n%25 = OpLabel"
+            )));
+            assert!(!telling.is_sharp && telling.operations == ["OpBitReverse", "OpLoopMerge", "OpPhi"]);
+        }
     }
 
     #[test]
@@ -240,7 +236,7 @@ mod tests {
         let masked = without(&module(CODE).to_bytes(), &["OpSDiv".into(), "OpIEqual".into()]).unwrap();
         let left = operations(&Module::read(&masked).unwrap());
         assert_eq!(
-            ["OpSDiv", "OpIEqual", "OpSNegate", "OpSelect"].map(|it| left.contains_key(it)),
+            ["OpSDiv", "OpIEqual", "OpSNegate", "OpSelect"].map(|it| left.contains(it)),
             [false, false, true, true]
         );
         assert_eq!(easiest_to_mask(&module(CODE), &["OpStore".into(), "OpSNegate".into()]).unwrap(), "OpSNegate");
