@@ -87,6 +87,8 @@ pub(super) struct Node {
     pub literals: Literals,
     pub decoration: Option<Decoration>,
     pub action: Action,
+    /// Its result may be a range, since nothing but its own chain uses it.
+    pub may_round: bool,
     pub is_repaired: bool,
 }
 
@@ -119,6 +121,7 @@ impl Node {
             literals: Literals::new(),
             decoration: None,
             action: Action::Compute,
+            may_round: false,
             is_repaired: false,
         }
     }

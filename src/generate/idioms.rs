@@ -19,8 +19,8 @@ const SETS: &[(&str, &[Operator])] = &[
     ("neg", &[Core(SNegate), Core(FNegate)]),
     ("not", &[Core(Not)]),
     ("mul", &[Core(IMul), Core(FMul)]),
-    ("div", &[Core(SDiv), Core(UDiv)]),
-    ("rem", &[Core(UMod), Core(SRem), Core(SMod)]),
+    ("div", &[Core(SDiv), Core(UDiv), Core(FDiv)]),
+    ("rem", &[Core(UMod), Core(SRem), Core(SMod), Core(FMod), Core(FRem)]),
     ("shift", &[Core(ShiftLeftLogical), Core(ShiftRightLogical), Core(ShiftRightArithmetic)]),
     ("left", &[Core(ShiftLeftLogical)]),
     ("right", &[Core(ShiftRightLogical), Core(ShiftRightArithmetic)]),
@@ -40,6 +40,11 @@ const SETS: &[(&str, &[Operator])] = &[
     ("round", &[Glsl(Floor), Glsl(Ceil), Glsl(Trunc), Glsl(RoundEven), Glsl(Fract)]),
     ("blend", &[Glsl(Fma), Glsl(FMix)]),
     ("step", &[Glsl(Step)]),
+    ("curve", &[
+        Glsl(Sqrt), Glsl(InverseSqrt), Glsl(Exp2), Glsl(Log2), Glsl(Exp), Glsl(Log), Glsl(Sin), Glsl(Cos), Glsl(Atan),
+        Glsl(Radians), Glsl(Degrees),
+    ]),
+    ("pow", &[Glsl(Pow)]),
     ("equal", &[Core(IEqual), Core(INotEqual), Core(FOrdEqual), Core(FOrdNotEqual), Core(FUnordNotEqual)]),
     ("order", &[
         Core(SLessThan), Core(SLessThanEqual), Core(SGreaterThan), Core(SGreaterThanEqual),
@@ -59,7 +64,7 @@ const SETS: &[(&str, &[Operator])] = &[
 #[rustfmt::skip]
 const OUTLINES: &[(u32, &str)] = &[
     // One operation with a special operand.
-    (5, "div x a"), (3, "div x corner"), (3, "rem x a"), (3, "mul x a"), (2, "mul x corner"), (2, "shift x a"),
+    (5, "div x a"), (1, "div a b"), (1, "rem a b"), (3, "div x corner"), (3, "rem x a"), (3, "mul x a"), (2, "mul x corner"), (2, "shift x a"),
     (2, "bits x corner"), (8, "order x corner"), (2, "order x x"), (3, "extreme x corner"), (2, "clamp x a b"),
     (6, "extract x a rest"), (4, "insert x y a rest"), (5, "wide x corner"), (1, "wide x x"), (4, "count corner"),
     (4, "blend x y corner"), (4, "blend x corner y"), (1, "step x x"), (1, "step x a"), (4, "round a"),
@@ -107,6 +112,11 @@ const OUTLINES: &[(u32, &str)] = &[
     (5, "order (bits x a) b"), (3, "equal (and x a) a"), (3, "equal (and x a) zero"), (2, "equal (bits x a) b"),
     (7, "order (abs x) zero"), (3, "order (abs x) a"), (5, "order (extreme x a) b"), (2, "order (extreme x y) x"),
     (3, "order (count x) corner"), (2, "order (round x) a"), (2, "order (extract x a b) c"),
+    // Roots, powers and waves.
+    (6, "curve a"), (5, "curve (curve x)"), (2, "curve (mul x x)"), (2, "curve (mul x a)"), (2, "curve (neg x)"),
+    (2, "curve (sum x y)"), (2, "mul (curve x) (curve y)"), (2, "mul (curve x) (curve x)"), (2, "sum (curve x) (curve y)"),
+    (2, "div a (curve x)"), (2, "order (curve x) a"), (4, "pow x a"), (2, "pow a x"), (1, "pow a b"), (1, "pow (pow x a) b"),
+    (1, "curve (pow x a)"), (1, "mul (pow x a) x"),
     // Conditions, combined and chosen by.
     (7, "deny (order x y)"), (3, "deny (order x a)"), (1, "deny (equal x y)"), (1, "deny (logic p (order x y))"),
     (14, "logic (order x a) (order x b)"), (7, "logic (order x y) (order x y)"), (5, "logic (order x y) (equal x y)"),

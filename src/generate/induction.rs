@@ -32,6 +32,12 @@ impl Course {
         Course { ty, step: Op::IAdd, stride: 1, test, is_counter_first: true, tests_next: false, stays_if: true }
     }
 
+    /// Down in steps of 1, while over the bound.
+    pub fn backwards(ty: Basic) -> Course {
+        let test = if ty.class == Class::Signed { Op::SGreaterThan } else { Op::UGreaterThan };
+        Course { step: Op::ISub, test, ..Course::plain(ty) }
+    }
+
     fn apply(&self, op: Op, a: u64, b: u64) -> u64 {
         integer::apply(op.into(), self.ty.bits(), [a, b, 0, 0]).expect("no step or test can fail") & self.ty.mask()
     }

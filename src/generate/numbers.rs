@@ -18,7 +18,7 @@ pub(super) enum Domain {
     NotNegative,
     Positive,
     Below(u32),
-    /// An integer of at most that magnitude.
+    /// Of at most that magnitude.
     Small {
         limit: u8,
         is_signed: bool,
@@ -30,6 +30,8 @@ pub(super) enum Domain {
     },
     /// The bits of one or several floats of that width, none of them zero.
     FloatBits(u8),
+    /// Floats that lie at no tie, and that no multiple of a quarter divides.
+    OddEighths,
     /// Floats of any size, for operations that do not round.
     Wide,
     /// A float whose whole part fits that integer.
@@ -52,6 +54,9 @@ impl Domain {
                     number < end && if is_signed { number >= -end } else { number > -1.0 }
                 }
                 Domain::NotZero => is_tame && number != 0.0,
+                Domain::Positive => is_tame && number > 0.0,
+                Domain::Small { limit, .. } => is_tame && number.abs() <= limit.into(),
+                Domain::OddEighths => is_tame && (number * 8.0) as i32 % 2 != 0,
                 _ => is_tame,
             };
         }
@@ -63,7 +68,7 @@ impl Domain {
             Domain::Small { limit, is_signed } => whole(is_signed) <= limit.into(),
             Domain::Countable { width, is_signed } => countable(whole(is_signed), width) == whole(is_signed),
             Domain::FloatBits(_) => false,
-            Domain::Any | Domain::Wide | Domain::Fits { .. } => true,
+            Domain::Any | Domain::OddEighths | Domain::Wide | Domain::Fits { .. } => true,
         }
     }
 }
@@ -294,6 +299,7 @@ impl<'r> Numbers<'r> {
         let (format, word) = (ty.format(), self.random.word());
         let choice = word >> 8;
         let magnitude = match word & 3 {
+            _ if domain == Domain::OddEighths => f64::from(choice % 32 * 2 + 1) / 8.0,
             0 | 1 if matches!(domain, Domain::Wide | Domain::Fits { .. }) => self.wide(format),
             0 | 2 => COMMON[choice as usize % COMMON.len()],
             _ if format == Format::Half => f64::from(choice % 9) / 2.0,
@@ -329,8 +335,14 @@ mod tests {
     fn a_drawn_number_is_in_its_domain() {
         let random = Random::new(0);
         let numbers = Numbers::new(&random);
-        let mut domains =
-            vec![Domain::NotZero, Domain::NotNegative, Domain::Positive, Domain::Below(1), Domain::Below(33)];
+        let mut domains = vec![
+            Domain::NotZero,
+            Domain::NotNegative,
+            Domain::Positive,
+            Domain::Below(1),
+            Domain::Below(33),
+            Domain::OddEighths,
+        ];
         for is_signed in [false, true] {
             domains.push(Domain::Small { limit: 4, is_signed });
             domains.extend([16, 32, 64].map(|width| Domain::Countable { width, is_signed }));

@@ -28,6 +28,7 @@ pub(super) enum Family {
     Conversion,
     Cast,
     Rounding,
+    Curve,
     Composite,
 }
 
@@ -61,6 +62,7 @@ impl Family {
             Conversion => &[Rounding, Rounding, Resize, Negation, Choice, Sum, Product],
             Cast => &[Resize, Negation, Shift, Bitwise, Conversion, Composite],
             Rounding => &[Sum, Negation, Negation, Product, Conversion, Magnitude],
+            Curve => &[Product, Negation, Magnitude],
             Composite => &[Sum, Product, Choice, Cast],
         }
     }
@@ -87,6 +89,8 @@ pub(super) enum Shape {
     Pair,
     Scale,
     Dot,
+    /// Of the bytes of two words.
+    PackedDot,
     Cross,
     Ldexp,
     Pack,
@@ -188,6 +192,8 @@ pub(super) const OPERATIONS: &[Operation] = operations! {
     Magnitude Same Signed -> Signed [IntegerFunctions]: Glsl::SAbs 12, Glsl::SSign 5;
     Extended Pair OnlyUnsigned -> OnlyUnsigned [ExtendedArithmetic]: Op::IAddCarry 7, Op::ISubBorrow 7, Op::UMulExtended 7;
     Extended Pair Signed -> Signed [ExtendedArithmetic]: Op::SMulExtended 7;
+    Product PackedDot Signed -> Signed [PackedDots]: Op::SDot 4, Op::SUDot 3, Op::SDotAccSat 4, Op::SUDotAccSat 3;
+    Product PackedDot OnlyUnsigned -> OnlyUnsigned [PackedDots]: Op::UDot 4, Op::UDotAccSat 4;
     Resize Resize Signed -> Signed: Op::SConvert 22;
     Resize Resize Unsigned -> OnlyUnsigned: Op::UConvert 22;
     Comparison Compare Int -> Bool: Op::IEqual 13, Op::INotEqual 10;
@@ -210,14 +216,15 @@ pub(super) const OPERATIONS: &[Operation] = operations! {
     Product Transform Float -> Float [Matrices]: Op::MatrixTimesVector 10, Op::VectorTimesMatrix 10;
     Product Same Float -> Float [FloatFunctions]: Glsl::Fma 7, Glsl::FMix 8;
     Product Cross Float -> Float [FloatFunctions]: Glsl::Cross 3, Glsl::Reflect 1, Glsl::FaceForward 1;
-    Rounding Same Float -> Float [FloatFunctions]: Glsl::Floor 7, Glsl::Ceil 6, Glsl::Trunc 6, Glsl::RoundEven 6, Glsl::Fract 6;
+    Rounding Same Float -> Float [FloatFunctions]: Glsl::Floor 7, Glsl::Ceil 6, Glsl::Trunc 6, Glsl::RoundEven 6, Glsl::Round 2,
+        Glsl::Fract 6;
     Magnitude Same Float -> Float [FloatFunctions]: Glsl::FAbs 9, Glsl::FSign 5;
     Extreme Same Float -> Float [FloatFunctions]: Glsl::FMin 7, Glsl::FMax 7, Glsl::NMin 1, Glsl::NMax 1, Glsl::Step 5;
     Extreme Clamp Float -> Float [FloatFunctions]: Glsl::FClamp 6, Glsl::NClamp 1;
     Product Ldexp Float -> Float [Exponents]: Glsl::Ldexp 6;
     Rounding Pair Float -> Float [Exponents]: Glsl::FrexpStruct 5, Glsl::ModfStruct 5;
     Comparison Compare Float -> Bool [Floats]: Op::FOrdEqual 5, Op::FOrdNotEqual 4, Op::FOrdLessThan 6,
-        Op::FOrdLessThanEqual 4, Op::FOrdGreaterThan 4, Op::FOrdGreaterThanEqual 4;
+        Op::FOrdLessThanEqual 4, Op::FOrdGreaterThan 4, Op::FOrdGreaterThanEqual 4, Op::IsNan 1, Op::IsInf 1;
     Comparison Compare Float -> Bool [UnorderedComparisons]: Op::FUnordEqual 2, Op::FUnordNotEqual 2, Op::FUnordLessThan 2,
         Op::FUnordLessThanEqual 2, Op::FUnordGreaterThan 2, Op::FUnordGreaterThanEqual 2;
     Resize Resize Float -> Float [Floats]: Op::FConvert 12;
@@ -228,6 +235,11 @@ pub(super) const OPERATIONS: &[Operation] = operations! {
     Conversion Convert Float -> OnlyUnsigned [Floats]: Op::ConvertFToU 10;
     Conversion Pack Float -> Unsigned [Packing]: Glsl::PackHalf2x16 4;
     Conversion Unpack Unsigned -> Float [Packing]: Glsl::UnpackHalf2x16 8;
+
+    Quotient Same Float -> Float [Approximations]: Op::FDiv 1;
+    Remainder Same Float -> Float [Approximations]: Op::FMod 1, Op::FRem 1;
+    Curve Same Float -> Float [Approximations]: Glsl::Sqrt 4, Glsl::InverseSqrt 3, Glsl::Exp2 3, Glsl::Log2 3, Glsl::Exp 2,
+        Glsl::Log 2, Glsl::Pow 1, Glsl::Sin 2, Glsl::Cos 2, Glsl::Atan 1, Glsl::Radians 1, Glsl::Degrees 1;
 };
 
 impl Operation {
@@ -236,7 +248,16 @@ impl Operation {
     }
 
     pub fn arity(&self) -> usize {
-        self.operator.arity().unwrap_or(1)
+        match self.operator {
+            Operator::Core(Op::SDot | Op::UDot | Op::SUDot) => 2,
+            Operator::Core(Op::SDotAccSat | Op::UDotAccSat | Op::SUDotAccSat) => 3,
+            operator => operator.arity().unwrap_or(1),
+        }
+    }
+
+    /// Whether Vulkan lets its result be a little off, whatever the operands are.
+    pub fn is_inexact(&self) -> bool {
+        self.feature == Some(Feature::Approximations)
     }
 
     pub fn is_possible(&self, features: Features) -> bool {
@@ -261,7 +282,7 @@ impl Operation {
         };
         // Vulkan wants the bit operations on 32 bits.
         let is_word = matches!(self.family, Family::Field | Family::Count)
-            || matches!(self.shape, Shape::Pack | Shape::Unpack)
+            || matches!(self.shape, Shape::Pack | Shape::Unpack | Shape::PackedDot)
             || self.is(Op::QuantizeToF16);
         let width = match class {
             Class::Bool => 1,
@@ -269,7 +290,7 @@ impl Operation {
             _ => wanted.width,
         };
         let count = match self.shape {
-            Shape::Reduce | Shape::Dot | Shape::Pack => 1,
+            Shape::Reduce | Shape::Dot | Shape::PackedDot | Shape::Pack => 1,
             Shape::Same if self.family == Family::Logic && !features.has(Feature::VectorLogic) => 1,
             Shape::Unpack => 2,
             Shape::Cross => 3,
@@ -281,7 +302,9 @@ impl Operation {
 
     /// Whether its operands must have the result's sign.
     pub fn is_strict(&self) -> bool {
-        matches!(self.shape, Shape::Field | Shape::Pair) || self.takes == Sort::OnlyUnsigned || self.is(Op::BitReverse)
+        matches!(self.shape, Shape::Field | Shape::Pair | Shape::PackedDot)
+            || self.takes == Sort::OnlyUnsigned
+            || self.is(Op::BitReverse)
     }
 
     /// Whether a float of any size passes through it exactly.
@@ -292,7 +315,17 @@ impl Operation {
 
     /// What an operand should be, where the first is of type `ty` and the result should be in `outer`.
     pub fn domain(&self, position: usize, ty: Basic, outer: Domain) -> Domain {
+        use Glsl::*;
         match (self.family, self.shape, position) {
+            _ if self.is(Round) => Domain::OddEighths,
+            (Family::Sum | Family::Product | Family::Quotient, ..) if ty.is_float() && outer == Domain::Positive => {
+                outer
+            }
+            (Family::Remainder, _, 0) if ty.is_float() => Domain::OddEighths,
+            (Family::Curve, _, 0) if [Sqrt, InverseSqrt, Log2, Log, Pow].iter().any(|&it| self.is(it)) => {
+                Domain::Positive
+            }
+            (Family::Curve, ..) => Domain::Small { limit: 3, is_signed: true },
             (Family::Remainder, _, 0) if self.takes == Sort::Signed => Domain::NotNegative,
             (Family::Remainder, ..) if self.takes == Sort::Signed => Domain::Positive,
             (Family::Remainder | Family::Quotient, _, 1) => Domain::NotZero,

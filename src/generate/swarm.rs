@@ -7,8 +7,14 @@ use super::types::{Basic, Class};
 use crate::catalogue::Random;
 
 /// What needs Vulkan 1.1, or the StorageBuffer class.
-const FROM_SPIRV_1_3: [Feature; 5] =
-    [Feature::Storage8, Feature::Storage16, Feature::VariablePointers, Feature::Subgroups, Feature::Demote];
+const FROM_SPIRV_1_3: [Feature; 6] = [
+    Feature::PackedDots,
+    Feature::Storage8,
+    Feature::Storage16,
+    Feature::VariablePointers,
+    Feature::Subgroups,
+    Feature::Demote,
+];
 const FROM_SPIRV_1_4: [Feature; 2] = [Feature::WrapDecorations, Feature::CopyLogical];
 /// A fragment shader may run twice for a pixel, and need not be able to write buffers or use subgroups.
 const COMPUTE_ONLY: [Feature; 4] = [Feature::Workgroup, Feature::BufferMemory, Feature::Atomics, Feature::Subgroups];
@@ -82,7 +88,7 @@ impl Swarm {
         let scale =
             if stage == Stage::Fragment { pick(&[30, 60, 120]) } else { pick(&[30, 150, 500, 1000, 1000, 1000, 1000]) };
         let families: [u32; Family::COUNT] = std::array::from_fn(|_| skew(random));
-        let possible = OPERATIONS.iter().filter(|operation| operation.is_possible(features));
+        let possible = OPERATIONS.iter().filter(|operation| operation.is_possible(features) && !operation.is_inexact());
         let widths = |others: &[(Feature, u8)]| {
             [32].into_iter().chain(others.iter().filter(|other| features.has(other.0)).map(|other| other.1)).collect()
         };

@@ -119,7 +119,7 @@ fn no_capability_is_declared_without_its_feature() {
 #[test]
 fn an_instruction_comes_with_its_feature_and_only_then() {
     use Feature::*;
-    let cases: [(Feature, &[Feature], Op); 16] = [
+    let cases: [(Feature, &[Feature], Op); 18] = [
         (Floats, &[], Op::TypeFloat),
         (Arrays, &[], Op::TypeArray),
         (Matrices, &[Vectors], Op::MatrixTimesVector),
@@ -127,6 +127,8 @@ fn an_instruction_comes_with_its_feature_and_only_then() {
         (Shifts, &[], Op::ShiftLeftLogical),
         (BitFields, &[], Op::BitFieldInsert),
         (ExtendedArithmetic, &[], Op::IAddCarry),
+        (PackedDots, &[], Op::SDot),
+        (Approximations, &[], Op::FDiv),
         (Undef, &[Vectors], Op::Undef),
         (SpecOperations, &[], Op::SpecConstantOp),
         (CopyMemory, &[Variables], Op::CopyMemory),

@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 use spirv::{BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass};
 
 use super::code::{Action, BlockId, Code, Definition, Exit, FunctionId, Header, Memory, Node, Origin, Value, Variable};
+use super::features::Feature;
 use super::types::{Aggregate, Basic, Class, Member, Ty};
 use crate::arithmetic::{Operator, integer};
 
@@ -74,6 +75,7 @@ fn function_id(function: FunctionId) -> u32 {
 fn extension(capability: Capability) -> Option<(&'static str, u8)> {
     Some(match capability {
         Capability::StorageBuffer8BitAccess => ("SPV_KHR_8bit_storage", 5),
+        Capability::DotProduct => ("SPV_KHR_integer_dot_product", 6),
         Capability::DemoteToHelperInvocation => ("SPV_EXT_demote_to_helper_invocation", 6),
         _ => return None,
     })
@@ -427,6 +429,9 @@ impl Writer<'_> {
         let (op, mut words) = self.operands(node);
         match op {
             Op::DemoteToHelperInvocation => self.require(Capability::DemoteToHelperInvocation),
+            Op::SDot | Op::UDot | Op::SUDot | Op::SDotAccSat | Op::UDotAccSat | Op::SUDotAccSat => {
+                Feature::PackedDots.capabilities().iter().for_each(|&capability| self.require(capability));
+            }
             Op::Select if self.code[node.operands[1]].pointer.is_some_and(|it| it.memory != Memory::Variable) => {
                 self.require(Capability::VariablePointersStorageBuffer);
             }

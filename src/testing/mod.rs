@@ -28,7 +28,7 @@ mod corners;
 mod examples;
 mod execution;
 mod limits;
-mod planted;
+pub(crate) mod planted;
 mod source;
 mod spelling;
 mod syntax;

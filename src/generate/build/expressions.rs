@@ -4,7 +4,7 @@
 //! others are constants, values from further up the chain, or near copies of the carrier.
 
 use smallvec::SmallVec;
-use spirv::{Decoration, Op};
+use spirv::{Decoration, Op, PackedVectorFormat};
 
 use super::state::{Builder, Recipe};
 use crate::arithmetic::{Glsl, Operator};
@@ -396,6 +396,9 @@ impl Builder<'_> {
     pub(super) fn complete(&mut self, operation: &'static Operation, ty: Basic, operands: Values) -> Value {
         let mut node = Node::new(operation.operator, &operands);
         node.decoration = self.decoration(operation);
+        if operation.shape == Shape::PackedDot {
+            node.literals.push(PackedVectorFormat::PackedVectorFormat4x8Bit as u32);
+        }
         let value = if operation.shape == Shape::Pair {
             self.half_of_pair(node, ty)
         } else {

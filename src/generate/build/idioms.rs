@@ -4,17 +4,23 @@ use spirv::Op;
 
 use super::expressions::Wish;
 use super::state::Builder;
-
-use crate::generate::code::{Value, Values};
+use crate::generate::code::{Node, Value, Values};
 use crate::generate::features::Feature;
 use crate::generate::idioms::{IDIOMS, MEMBERS, SET_COUNT, Term};
 use crate::generate::numbers::Domain;
 use crate::generate::operations::{Family, Operation, Shape, Sort};
 use crate::generate::types::{Basic, Class};
 
+/// An approximation is known to one part in this many, once it has been moved by the offset off the round numbers at which
+/// it would tie.
+const APPROXIMATION_STEPS: f64 = 8.0;
+const APPROXIMATION_OFFSET: f64 = 0.37;
+
 /// What the names of an outline stand for so far.
 struct Filling {
     ty: Basic,
+    /// Its operations need not be exact, and so their results are kept from all other code.
+    may_round: bool,
     operations: [Option<&'static Operation>; SET_COUNT],
     varying: [Option<Value>; 3],
     condition: Option<Value>,
@@ -24,24 +30,46 @@ struct Filling {
 impl Builder<'_> {
     pub(super) fn idiom(&mut self) -> Value {
         let class = if self.uses(Feature::Floats, 25) { Class::Float } else { self.sign() };
-        let ty = self.scalar_of(class).with_count(self.count());
-        let term = self.outline(ty);
-        let mut filling =
-            Filling { ty, operations: [None; SET_COUNT], varying: [None; 3], condition: None, constants: [None; 4] };
+        self.filled_outline(self.scalar_of(class).with_count(self.count()), false)
+    }
+
+    /// An outline with an operation that is never exact. Its result is rounded so coarsely that all that Vulkan allows
+    /// gives one integer.
+    pub(super) fn approximation_statement(&mut self) {
+        let ty = Basic::FLOAT.with_count(self.count());
+        let mut value = self.filled_outline(ty, true);
+        if self.machine.basic(value).is_float() {
+            for (op, number) in [(Op::FMul, APPROXIMATION_STEPS), (Op::FAdd, APPROXIMATION_OFFSET)] {
+                let operands = [value, self.machine.float(ty, number)];
+                value = self.machine.emit(Node { may_round: true, ..Node::new(op, &operands) }, ty);
+            }
+            value = self.machine.op(Op::ConvertFToS, ty.with_class(Class::Signed), &[value]);
+        }
+        self.observe(value);
+    }
+
+    fn filled_outline(&mut self, ty: Basic, may_round: bool) -> Value {
+        let (operations, varying, constants) = ([None; SET_COUNT], [None; 3], [None; 4]);
+        let mut filling = Filling { ty, may_round, operations, varying, condition: None, constants };
+        let term = self.outline(&filling);
         self.theme.values.clear();
         self.term(term, ty, Domain::Any, &mut filling)
     }
 
     /// One that the program has the operations for, on that type.
-    fn outline(&mut self, ty: Basic) -> &'static Term {
-        let index = self.outlines.iter().position(|known| known.0 == ty).unwrap_or_else(|| {
-            let has_members = |&set: &usize| self.members(set, ty).next().is_some();
-            let possible: u64 = (0..SET_COUNT).filter(has_members).map(|set| 1 << set).sum();
+    fn outline(&mut self, filling: &Filling) -> &'static Term {
+        let key = (filling.ty, filling.may_round);
+        let index = self.outlines.iter().position(|known| known.0 == key).unwrap_or_else(|| {
+            let sets = |test: fn(&Operation) -> bool| -> u64 {
+                (0..SET_COUNT).filter(|&set| self.members(set, filling).any(test)).map(|set| 1 << set).sum()
+            };
+            let (possible, inexact) = (sets(|_| true), sets(Operation::is_inexact));
             let totals = IDIOMS.iter().scan(0, |total, idiom| {
-                *total += if idiom.sets & !possible == 0 { idiom.weight } else { 0 };
+                let suits = idiom.sets & !possible == 0 && (idiom.sets & inexact != 0) == filling.may_round;
+                *total += if suits { idiom.weight } else { 0 };
                 Some(*total)
             });
-            self.outlines.push((ty, totals.collect()));
+            self.outlines.push((key, totals.collect()));
             self.outlines.len() - 1
         });
         let totals = &self.outlines[index].1;
@@ -49,13 +77,17 @@ impl Builder<'_> {
         &IDIOMS[totals.partition_point(|&total| total < drawn)].term
     }
 
-    /// The operations of the set that the program may use on that type.
-    fn members(&self, set: usize, ty: Basic) -> impl Iterator<Item = &'static Operation> + Clone {
+    /// The operations of the set that the program may use in that filling.
+    fn members(&self, set: usize, filling: &Filling) -> impl Iterator<Item = &'static Operation> + Clone + use<> {
         let (features, mixes_signs) = (self.swarm.features, self.has(Feature::MixedSigns));
+        let Filling { ty, may_round, .. } = *filling;
         MEMBERS[set].iter().copied().filter(move |it| {
             let takes = it.takes == Sort::Bool || it.takes.class(ty.class, mixes_signs) == ty.class;
             let result = if it.gives == Sort::Bool { ty.booleans() } else { ty };
-            takes && it.nearest(result, features) == result && it.is_possible(features)
+            takes
+                && it.nearest(result, features) == result
+                && it.is_possible(features)
+                && (may_round || !it.is_inexact())
         })
     }
 
@@ -66,7 +98,7 @@ impl Builder<'_> {
         let operation = earlier.unwrap_or_else(|| {
             // An operation that suits the type's sign is the likelier.
             let suits = |it: &Operation| it.takes.class(filling.ty.class, false) == filling.ty.class;
-            let members = self.members(set, filling.ty);
+            let members = self.members(set, filling);
             let weights = members.clone().map(|it| it.weight as usize * if suits(it) { 3 } else { 1 });
             self.random.weighted(weights).and_then(|index| members.clone().nth(index)).expect("the outline is possible")
         });
@@ -151,6 +183,9 @@ impl Builder<'_> {
             operands.insert(0, self.term(term, if is_amount { ty.scalar() } else { ty }, domain, filling));
         }
         let result = if operation.gives == Sort::Bool { ty.booleans() } else { ty };
+        if filling.may_round {
+            return self.machine.emit(Node { may_round: true, ..Node::new(operation.operator, &operands) }, result);
+        }
         self.complete(operation, result, operands)
     }
 }

@@ -12,11 +12,11 @@ use crate::generate::numbers::Domain;
 use crate::generate::types::{Basic, Class, Ty};
 
 /// About how often the innermost of nested loops may run.
-const MAX_REPEATS: u32 = 40;
+pub(super) const MAX_REPEATS: u32 = 40;
 
 /// Where the counter is tested.
 #[derive(Clone, Copy, PartialEq)]
-enum Form {
+pub(super) enum Form {
     Header,
     /// In the block after the header.
     Top,
@@ -28,12 +28,19 @@ enum Form {
     OneBlock,
 }
 
-struct Plan {
-    course: Course,
-    start: Value,
-    bound: Value,
+pub(super) struct Plan {
+    pub course: Course,
+    pub start: Value,
+    pub bound: Value,
     /// Every invocation makes the same trips.
-    is_uniform: bool,
+    pub is_uniform: bool,
+}
+
+/// A loop whose merge block has not begun.
+pub(super) struct Finished {
+    pub merge: BlockId,
+    phis: Values,
+    counter: Counter,
 }
 
 /// The counter in the current iteration.
@@ -69,6 +76,23 @@ impl Builder<'_> {
         };
         let plan = self.plan(limit);
         let carried = self.carried_types();
+        let done = self.counted_loop(form, &plan, limit, &carried, |this, counter| {
+            this.theme.index = this.random.percent(60).then_some(counter);
+            this.statements(if is_long { 1 } else { this.pick(&[0, 0, 1, 1, 1, 2, 3]) });
+        });
+        self.merge(done.merge, &carried);
+        self.observe_after_loop(&done.phis, &done.counter);
+    }
+
+    /// It makes at most `limit` trips, and has a phi of each `carried` type. `body` is given the counter.
+    pub(super) fn counted_loop(
+        &mut self,
+        form: Form,
+        plan: &Plan,
+        limit: u32,
+        carried: &[Ty],
+        body: impl FnOnce(&mut Self, Value),
+    ) -> Finished {
         let mut firsts: Values = carried.iter().map(|&ty| self.value(ty, 0)).collect();
         let variable = (!self.uses(Feature::Phis, if self.has(Feature::Variables) { 70 } else { 100 })).then(|| {
             let variable = self.machine.variable(plan.course.ty.into(), StorageClass::Function, Variable::default());
@@ -101,10 +125,9 @@ impl Builder<'_> {
             if form == Form::OneBlock {
                 this.simple_statements(1);
             } else {
-                this.open_body(form, &plan, &mut counter, declaration.take(), merge);
-                this.theme.index = this.random.percent(60).then_some(counter.value);
-                this.statements(if is_long { 1 } else { this.pick(&[0, 0, 1, 1, 1, 2, 3]) });
-                this.feed(&carried);
+                this.open_body(form, plan, &mut counter, declaration.take(), merge);
+                body(this, counter.value);
+                this.feed(carried);
                 this.branch(latch);
             }
             let mut nexts = firsts.clone();
@@ -114,21 +137,20 @@ impl Builder<'_> {
                 this.block = Some(latch);
             } else {
                 if form != Form::OneBlock {
-                    this.join(latch, &carried);
+                    this.join(latch, carried);
                 }
                 nexts = this.next_values(&phis[..carried.len()], counter.value);
                 if !tests_first {
-                    let condition = this.test(&plan, &mut counter);
-                    exit = this.conditional(condition, sides(&plan, header, merge));
+                    let condition = this.test(plan, &mut counter);
+                    exit = this.conditional(condition, sides(plan, header, merge));
                 }
-                let next = this.next_counter(&plan, &mut counter);
+                let next = this.next_counter(plan, &mut counter);
                 counter.variable.map_or_else(|| nexts.push(next), |variable| this.store(variable, next));
             }
             let last = this.end(declaration, exit);
             this.machine.finish_loop(header, last, &nexts);
         });
-        self.merge(merge, &carried);
-        self.observe_after_loop(&phis, &counter);
+        Finished { merge, phis, counter }
     }
 
     fn begin_header(&mut self, header: BlockId, preheader: BlockId, firsts: &[Value]) -> Values {

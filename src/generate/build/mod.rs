@@ -18,6 +18,7 @@ mod selections;
 mod state;
 mod statements;
 mod subgroups;
+mod sweeps;
 mod switches;
 
 pub(super) use state::Builder;

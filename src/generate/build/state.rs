@@ -136,8 +136,8 @@ pub(in crate::generate) struct Builder<'r> {
     pub(super) cost: u32,
     /// How likely each kind of statement is.
     pub(super) weights: Vec<u32>,
-    /// For each type so far, the running total of the weights of the outlines that suit it.
-    pub(super) outlines: Vec<(Basic, Vec<u32>)>,
+    /// For each type so far, exact or not, the running total of the weights of the outlines that suit it.
+    pub(super) outlines: Vec<((Basic, bool), Vec<u32>)>,
 }
 
 impl<'r> Builder<'r> {

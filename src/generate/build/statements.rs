@@ -24,11 +24,12 @@ const fn kind(add: fn(&mut Builder), features: &'static [Feature], weight: u32, 
 const ESCAPES: usize = 0;
 const MEMORY: usize = 1;
 
-const KINDS: [Kind; 14] = [
+const KINDS: [Kind; 16] = [
     kind(|it| it.escape_statement(), &[Breaks, Continues, EarlyReturns, Discard, Demote], 1, false),
     kind(|it| it.memory_statement(), &[Variables, Private, Workgroup, BufferMemory, Uniforms, Layouts], 14, true),
     kind(|it| it.arithmetic_statement(), &[], 45, true),
     kind(|it| it.idiom_statement(), &[], 100, true),
+    kind(|it| it.approximation_statement(), &[Approximations], 25, true),
     kind(|it| it.echo_statement(), &[], 8, true),
     kind(|it| it.composite_statement(), &[Vectors, Structs, Arrays], 13, true),
     kind(|it| it.counter_statement(), &[Atomics], 2, true),
@@ -38,6 +39,7 @@ const KINDS: [Kind; 14] = [
     kind(|it| it.guarded_statement(), &[Selections], 1, false),
     kind(|it| it.switch_statement(), &[Switches], 8, false),
     kind(|it| it.loop_statement(), &[Loops], 15, false),
+    kind(|it| it.sweep_statement(), &[Loops], 2, false),
     kind(|it| it.call_statement(), &[Calls], 8, false),
 ];
 

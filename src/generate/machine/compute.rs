@@ -25,6 +25,19 @@ fn is_proper(number: Number, kind: Kind) -> bool {
     }
 }
 
+/// The sum of the products of the bytes of two words. With an accumulator, adding that saturates.
+fn packed_dot(op: Op, [a, b, accumulator]: [Option<u64>; 3]) -> Number {
+    let is_signed = !matches!(op, Op::UDot | Op::UDotAccSat);
+    let number = |word: Option<u64>, shift: u32, width: u32, is_signed: bool| {
+        let bits = word.unwrap_or(0) >> shift & integer::mask(width);
+        if is_signed { integer::signed(bits, width) } else { bits.cast_signed() }
+    };
+    let product = |shift| number(a, shift, 8, is_signed) * number(b, shift, 8, matches!(op, Op::SDot | Op::SDotAccSat));
+    let sum = [0, 8, 16, 24].map(product).iter().sum::<i64>() + number(accumulator, 0, 32, is_signed);
+    let sum = if is_signed { sum.clamp(i32::MIN.into(), i32::MAX.into()) } else { sum.min(u32::MAX.into()) };
+    Number::Bits(sum.cast_unsigned() & integer::mask(32))
+}
+
 impl Machine<'_> {
     /// Runs an instruction that has a result and leaves memory alone, and returns the rows that fail.
     pub(super) fn compute(&mut self, node: &Node) -> Rows {
@@ -44,6 +57,11 @@ impl Machine<'_> {
             }),
             Operator::Core(op @ (Dot | VectorTimesMatrix | MatrixTimesVector | MatrixTimesMatrix | OuterProduct)) => {
                 self.product(op, node, result)
+            }
+            Operator::Core(op @ (SDot | UDot | SUDot | SDotAccSat | UDotAccSat | SUDotAccSat)) => {
+                self.by_row(node, result, |operands, out| {
+                    out[0] = packed_dot(op, operands.map(|it| it.first()?.bits()))
+                })
             }
             Operator::Glsl(op @ (Cross | FaceForward | Reflect)) => {
                 let floats = Floats::from(self.basic(result).format());
@@ -90,7 +108,9 @@ impl Machine<'_> {
                 let sources: Columns = node.operands.iter().map(|&operand| self.column_of(operand, leaf)).collect();
                 let target = self.code[result].columns[start + leaf];
                 failing |= match (operand, operation.result) {
-                    (Kind::Float(_), _) | (_, Kind::Float(_)) => self.on_numbers(&operation, &sources, target),
+                    (Kind::Float(_), _) | (_, Kind::Float(_)) => {
+                        self.on_numbers(&operation, node.may_round, &sources, target)
+                    }
                     _ => self.on_bits(&operation, &sources, target),
                 };
             }
@@ -126,11 +146,13 @@ impl Machine<'_> {
         failing
     }
 
-    fn on_numbers(&mut self, operation: &Operation, sources: &[Column], target: Column) -> Rows {
+    fn on_numbers(&mut self, operation: &Operation, may_round: bool, sources: &[Column], target: Column) -> Rows {
         let mut operands = [Number::Bits(0); 3];
         cells::filter(self.active, |row| {
             operands.iter_mut().zip(sources).for_each(|(slot, &source)| *slot = self.cells.get(source, row));
-            let number = operation.apply(&operands[..sources.len()]).ok().filter(|&it| is_proper(it, operation.result));
+            let will_do =
+                |&it: &Number| is_proper(it, operation.result) || may_round && matches!(it, Number::Range { .. });
+            let number = operation.apply(&operands[..sources.len()]).ok().filter(will_do);
             number.map(|number| self.cells.set(target, row, number)).is_none()
         })
     }

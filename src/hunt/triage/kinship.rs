@@ -13,46 +13,47 @@ use super::lab::{Lab, Sample};
 use super::register::{Entry, Exhibit};
 use super::traits;
 use super::watched::Watched;
-use crate::arithmetic::Glsl::*;
 use crate::arithmetic::Operator::{self, Core, Glsl};
 use crate::arithmetic::integer;
 use crate::hunt::bug::Class;
-use crate::ir::Op::{self, *};
-use crate::ir::{Editor, Inst, Module, Section, Type};
+use crate::ir::{Editor, Inst, Module, Op, Section, Type};
 use crate::reduce::Case;
 
 /// Operators that take the same operands, and that compilers handle in one place.
 #[rustfmt::skip]
-const FAMILIES: &[&[Operator]] = &[
-    &[Core(IAdd), Core(ISub)],
-    &[Core(FAdd), Core(FSub)],
-    &[Core(SDiv), Core(UDiv)],
-    &[Core(SRem), Core(SMod), Core(UMod)],
-    &[Core(ShiftRightLogical), Core(ShiftRightArithmetic)],
-    &[Core(BitFieldSExtract), Core(BitFieldUExtract)],
-    &[Core(IAddCarry), Core(ISubBorrow), Core(UMulExtended), Core(SMulExtended)],
-    &[Core(SConvert), Core(UConvert)],
-    &[Core(ConvertSToF), Core(ConvertUToF)],
-    &[Core(ConvertFToS), Core(ConvertFToU)],
-    &[Core(LogicalAnd), Core(LogicalOr)],
-    &[Core(LogicalEqual), Core(LogicalNotEqual)],
-    &[Core(Any), Core(All)],
+const FAMILIES: &[&[Operator]] = {
+    use {crate::arithmetic::Glsl::*, Op::*};
     &[
-        Core(IEqual), Core(INotEqual), Core(SLessThan), Core(SLessThanEqual), Core(SGreaterThan), Core(SGreaterThanEqual),
-        Core(ULessThan), Core(ULessThanEqual), Core(UGreaterThan), Core(UGreaterThanEqual),
-    ],
-    &[
-        Core(FOrdEqual), Core(FOrdNotEqual), Core(FOrdLessThan), Core(FOrdLessThanEqual), Core(FOrdGreaterThan),
-        Core(FOrdGreaterThanEqual), Core(FUnordEqual), Core(FUnordNotEqual), Core(FUnordLessThan),
-        Core(FUnordLessThanEqual), Core(FUnordGreaterThan), Core(FUnordGreaterThanEqual),
-    ],
-    &[Core(AtomicSMin), Core(AtomicSMax), Core(AtomicUMin), Core(AtomicUMax)],
-    &[Glsl(SMin), Glsl(SMax), Glsl(UMin), Glsl(UMax)],
-    &[Glsl(FMin), Glsl(FMax), Glsl(NMin), Glsl(NMax)],
-    &[Glsl(SClamp), Glsl(UClamp)],
-    &[Glsl(FClamp), Glsl(NClamp)],
-    &[Glsl(FindSMsb), Glsl(FindUMsb)],
-];
+        &[Core(IAdd), Core(ISub)],
+        &[Core(FAdd), Core(FSub)],
+        &[Core(SDiv), Core(UDiv)],
+        &[Core(SRem), Core(SMod), Core(UMod)],
+        &[Core(ShiftRightLogical), Core(ShiftRightArithmetic)],
+        &[Core(BitFieldSExtract), Core(BitFieldUExtract)],
+        &[Core(IAddCarry), Core(ISubBorrow), Core(UMulExtended), Core(SMulExtended)],
+        &[Core(SConvert), Core(UConvert)],
+        &[Core(ConvertSToF), Core(ConvertUToF)],
+        &[Core(ConvertFToS), Core(ConvertFToU)],
+        &[Core(LogicalAnd), Core(LogicalOr)],
+        &[Core(LogicalEqual), Core(LogicalNotEqual)],
+        &[Core(Any), Core(All)],
+        &[
+            Core(IEqual), Core(INotEqual), Core(SLessThan), Core(SLessThanEqual), Core(SGreaterThan), Core(SGreaterThanEqual),
+            Core(ULessThan), Core(ULessThanEqual), Core(UGreaterThan), Core(UGreaterThanEqual),
+        ],
+        &[
+            Core(FOrdEqual), Core(FOrdNotEqual), Core(FOrdLessThan), Core(FOrdLessThanEqual), Core(FOrdGreaterThan),
+            Core(FOrdGreaterThanEqual), Core(FUnordEqual), Core(FUnordNotEqual), Core(FUnordLessThan),
+            Core(FUnordLessThanEqual), Core(FUnordGreaterThan), Core(FUnordGreaterThanEqual),
+        ],
+        &[Core(AtomicSMin), Core(AtomicSMax), Core(AtomicUMin), Core(AtomicUMax)],
+        &[Glsl(SMin), Glsl(SMax), Glsl(UMin), Glsl(UMax)],
+        &[Glsl(FMin), Glsl(FMax), Glsl(NMin), Glsl(NMax)],
+        &[Glsl(SClamp), Glsl(UClamp)],
+        &[Glsl(FClamp), Glsl(NClamp)],
+        &[Glsl(FindSMsb), Glsl(FindUMsb)],
+    ]
+};
 
 fn family(name: &str) -> Option<&'static [Operator]> {
     FAMILIES.iter().copied().find(|family| family.iter().any(|&it| traits::operator_name(it) == name))

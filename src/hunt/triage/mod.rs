@@ -13,6 +13,8 @@ mod lab;
 mod masking;
 mod minimise;
 mod pipeline;
+#[cfg(test)]
+mod planted;
 mod register;
 mod screen;
 mod shrink;

@@ -16,15 +16,15 @@ use crate::reference::Reference;
 /// Several times what a large program needs. A planted bug or a cut can make a loop endless.
 const FUEL: u64 = 50_000_000;
 
-type Rewrite = Box<dyn Fn(&mut Editor, Inst) -> Option<()>>;
+type Rewrite = Box<dyn Fn(&mut Editor, Inst) -> Option<()> + Send + Sync>;
 
-struct Bug {
-    name: &'static str,
+pub(crate) struct Bug {
+    pub name: &'static str,
     rewrite: Rewrite,
 }
 
-fn bugs() -> Vec<Bug> {
-    let folds = folds::RULES.iter().map(|&name| Bug { name, rewrite: Box::new(pattern::rule(name)) });
+pub(crate) fn bugs() -> Vec<Bug> {
+    let folds = folds::RULES.iter().copied().map(Bug::fold);
     folds.chain(structure::REWRITES.iter().map(|&(name, rewrite)| Bug { name, rewrite: Box::new(rewrite) })).collect()
 }
 
@@ -42,14 +42,29 @@ fn fuel_after(results: &Results) -> u64 {
 }
 
 impl Bug {
-    /// How the result of the miscompiled `module` differs, if it runs to its end.
-    fn difference(&self, module: &Module, case: &Case, expected: &Results) -> Option<Difference> {
+    /// A peephole rule, as [`pattern`] reads it.
+    pub(crate) fn fold(rule: &'static str) -> Self {
+        Self { name: rule, rewrite: Box::new(pattern::rule(rule)) }
+    }
+
+    /// `None` if it changes nothing.
+    pub(crate) fn miscompile(&self, module: &Module) -> Option<Module> {
         let mut compiled = module.clone();
         let mut editor = Editor::new(&mut compiled);
         let sites = module.funcs().iter().flat_map(|&func| module.func_body(func));
         let changes = sites.filter_map(|inst| (self.rewrite)(&mut editor, inst)).count();
         drop(editor);
-        (changes > 0).then(|| expected.difference(&run(&compiled, case, fuel_after(expected))?))?
+        (changes > 0).then_some(compiled)
+    }
+
+    /// How the result of the miscompiled `module` differs, if it runs to its end.
+    fn difference(&self, module: &Module, case: &Case, expected: &Results) -> Option<Difference> {
+        expected.difference(&run(&self.miscompile(module)?, case, fuel_after(expected))?)
+    }
+
+    pub(crate) fn shows_in(&self, case: &Case) -> bool {
+        let module = case.module().unwrap();
+        run(&module, case, FUEL).is_some_and(|expected| self.difference(&module, case, &expected).is_some())
     }
 
     /// The number of instructions in the functions of `case`, once it is reduced.
@@ -101,4 +116,28 @@ fn measure_how_many_planted_bugs_500_programs_show() {
     let first = std::env::var("FIRST_SEED").map_or(0, |seed| seed.parse().unwrap());
     let sizes = reduced_sizes(first..first + 500, &generate::Options::default());
     assert!(sizes.len() * 10 >= bugs().len() * 9 && sizes[sizes.len() / 2] <= 15, "{sizes:?}");
+}
+
+/// Says which policy is short of what it should make: a bug that takes over 150 programs is often missed by 500.
+#[test]
+#[ignore = "a measurement, for an optimised build"]
+fn measure_how_many_programs_each_planted_bug_takes() {
+    const ENOUGH: u32 = 5;
+    let mut counts: Vec<(Bug, u32, u64)> = bugs().into_iter().map(|bug| (bug, 0, 0)).collect();
+    for seed in 1000..3000 {
+        let program = generate::program(seed, &generate::Options::default());
+        let case = Case { words: program.words, data: program.data };
+        let module = case.module().unwrap();
+        let expected = run(&module, &case, FUEL).unwrap_or_else(|| panic!("program {seed} has no result"));
+        for (bug, shown, tried) in counts.iter_mut().filter(|it| it.1 < ENOUGH) {
+            *shown += u32::from(bug.difference(&module, &case, &expected).is_some());
+            *tried += 1;
+        }
+    }
+    let mut rates: Vec<(f64, &str)> = counts.iter().map(|it| (f64::from(it.1) / it.2 as f64, it.0.name)).collect();
+    rates.sort_by(|a, b| b.0.total_cmp(&a.0));
+    rates.iter().for_each(|(rate, name)| println!("one in {:4.0}: {name}", 1.0 / rate));
+    let expected: f64 = rates.iter().map(|(rate, _)| 1.0 - (1.0 - rate).powi(500)).sum();
+    println!("500 programs are expected to show {expected:.1} of {}", rates.len());
+    assert!(expected >= 0.9 * rates.len() as f64);
 }

@@ -2,12 +2,15 @@
 //!
 //! A name with operands is an opcode or a GLSL.std.450 instruction. `x`, `y`, `z` and `w` match any value that is no
 //! constant, `c` and `d` any constant, `p` a power of two above 1, `n` a negative integer, `min` the least signed integer,
-//! and a number itself. In a replacement, `log` is the logarithm of `p`.
+//! and a number itself. In a replacement, `log` is the logarithm of `p`. `ones` is a run of low bits, `top` the width less
+//! one and `big` needs more than 32 bits. A rule that ends in `if 8`, `if 16`, `if 64` or `if vector` is only for an
+//! instruction whose first value is such.
 
 use std::collections::HashMap;
 
 use rspirv::grammar::{GLSL_STD_450_INSTRUCTION_TABLE, INSTRUCTION_TABLE};
 
+use crate::arithmetic::Format;
 use crate::ir::grammar::ExtSet;
 use crate::ir::{Editor, Id, Inst, Module, Op, Pos, Type, opcodes};
 
@@ -50,8 +53,8 @@ pub(super) fn whole(module: &Module, id: Id) -> Option<(i64, u32)> {
     let bits = if module.op(def) == Op::ConstantNull { 0 } else { module.constant_bits(id)? };
     match module.ty(module.lanes(module.type_of(id)?).0) {
         Type::Int { width, .. } => Some(((bits << (64 - width)) as i64 >> (64 - width), width)),
-        Type::Float { width: 32 } => {
-            Some(f32::from_bits(bits as u32)).filter(|it| it.fract() == 0.0).map(|it| (it as i64, 32))
+        Type::Float { width } => {
+            Some(Format::of_width(width)?.decode(bits)).filter(|it| it.fract() == 0.0).map(|it| (it as i64, width))
         }
         _ => None,
     }
@@ -68,6 +71,9 @@ pub(super) fn number(editor: &mut Editor, ty: Id, value: i64) -> Id {
     let lane = match editor.ty(scalar) {
         Type::Bool => declare(editor, if value == 0 { Op::ConstantFalse } else { Op::ConstantTrue }, scalar, &[]),
         Type::Int { .. } => declare(editor, Op::Constant, scalar, &editor.literal(scalar, value as u64)),
+        Type::Float { width } if let Some(format) = Format::of_width(width) => {
+            declare(editor, Op::Constant, scalar, &editor.literal(scalar, format.encode(value as f64)))
+        }
         _ => return declare(editor, Op::ConstantNull, ty, &[]),
     };
     if count == 1 { lane } else { declare(editor, Op::ConstantComposite, ty, &vec![lane.0; count as usize]) }
@@ -98,7 +104,10 @@ fn matches<'rule>(module: &Module, term: &'rule Term, id: Id, bound: &mut Bindin
                 ("p", Some((value @ 2.., _))) => value.count_ones() == 1,
                 ("n", Some((value, _))) => value < 0,
                 ("min", Some((value, width))) => value == i64::MIN >> (64 - width),
-                ("p" | "n" | "min", _) => false,
+                ("ones", Some((value @ 3.., _))) => value & value.wrapping_add(1) == 0,
+                ("top", Some((value, _))) => [7, 15, 31, 63].contains(&value),
+                ("big", Some((value, _))) => i32::try_from(value).is_err(),
+                ("p" | "n" | "min" | "ones" | "top" | "big", _) => false,
                 _ => opcodes::is_fixed_constant(module.op(def)) == matches!(name.as_str(), "c" | "d"),
             };
             fits && *bound.entry(name).or_insert(id) == id
@@ -134,11 +143,17 @@ fn build(editor: &mut Editor, at: Inst, term: &Term, ty: Id, bound: &Bindings) -
 }
 
 pub(super) fn rule(text: &str) -> impl Fn(&mut Editor, Inst) -> Option<()> + use<> {
+    let (text, only) = text.split_once(" if ").map_or((text, None), |(rule, only)| (rule, Some(only.to_owned())));
     let (mut from, mut to) = text.split_once(" => ").unwrap();
     let (from, to) = (parse(&mut from), parse(&mut to));
     move |editor, inst| {
         let mut bound = Bindings::new();
         matches(editor, &from, editor.result(inst), &mut bound).then_some(())?;
+        if let Some(only) = &only {
+            let (scalar, count) = editor.lanes(editor.id_operands(inst).find_map(|(_, id)| editor.type_of(id))?);
+            let (Type::Int { width, .. } | Type::Float { width }) = editor.ty(scalar) else { return None };
+            (if only == "vector" { count > 1 } else { *only == width.to_string() }).then_some(())?;
+        }
         let value = build(editor, inst, &to, editor.result_type(inst), &bound)?;
         replace(editor, inst, value)
     }

@@ -1,7 +1,7 @@
 //! Wrong rewrites of composites, memory, control flow and calls.
 
 use super::pattern::{number, replace, whole};
-use crate::ir::{Editor, Inst, Module, Op, StorageClass, Type, opcodes};
+use crate::ir::{Decoration, Editor, Inst, Module, Op, Section, StorageClass, Type, opcodes};
 
 pub(super) type Rewrite = fn(&mut Editor, Inst) -> Option<()>;
 
@@ -22,6 +22,14 @@ fn forward_across(editor: &mut Editor, load: Inst, hazard: fn(Op) -> bool) -> Op
     let store = earlier().find(|&inst| is_same(inst))?;
     earlier().take_while(|&inst| inst != store).find(|&inst| hazard(editor.op(inst)))?;
     replace(editor, load, editor.operand(store, 1))
+}
+
+fn swap_operands(editor: &mut Editor, inst: Inst, a: usize, b: usize) -> Option<()> {
+    let mut operands = editor.operands(inst).to_vec();
+    (editor.type_of(operands[a].into()) == editor.type_of(operands[b].into())).then_some(())?;
+    operands.swap(a, b);
+    editor.set_operands(inst, operands);
+    Some(())
 }
 
 fn in_loop_header(module: &Module, inst: Inst) -> Option<()> {
@@ -184,5 +192,94 @@ pub(super) const REWRITES: &[(&str, Rewrite)] = &[
     ("a demotion in a callee is dropped", |editor, inst| {
         is(editor, inst, Op::DemoteToHelperInvocation)?;
         (!editor.is_entry_point(editor.func_of(inst)?)).then(|| editor.remove(inst))
+    }),
+    ("a discard in a loop is a return", |editor, inst| {
+        matches!(editor.op(inst), Op::Kill | Op::TerminateInvocation).then_some(())?;
+        editor.nesting(editor.block_of(inst)?).in_loop?;
+        editor.is_entry_point(editor.func_of(inst)?).then(|| editor.rewrite(inst, Op::Return, [0_u32; 0]))
+    }),
+    ("a discard in a callee is a return", |editor, inst| {
+        matches!(editor.op(inst), Op::Kill | Op::TerminateInvocation).then_some(())?;
+        let func = editor.func_of(inst).filter(|&func| !editor.is_entry_point(func))?;
+        match editor.return_type(func) {
+            ty if matches!(editor.ty(ty), Type::Void) => editor.rewrite(inst, Op::Return, [0_u32; 0]),
+            ty => {
+                let zero = number(editor, ty, 0);
+                editor.rewrite(inst, Op::ReturnValue, [zero]);
+            }
+        }
+        Some(())
+    }),
+    ("a local keeps its initialiser only for the first call", |editor, inst| {
+        is(editor, inst, Op::Variable)?;
+        let func = editor.func_of(inst).filter(|_| editor.operands(inst).len() == 2)?;
+        (editor.calls_to(func).count() > 1).then_some(())?;
+        let zero = number(editor, editor.pointer(editor.result(inst))?.1, 0);
+        editor.set_operand(inst, 1, zero);
+        Some(())
+    }),
+    ("a matrix in a buffer is taken as column-major", |editor, inst| {
+        is(editor, inst, Op::Return)?;
+        let is_row_major =
+            |&it: &Inst| editor.op(it) == Op::MemberDecorate && editor.operand(it, 2).0 == Decoration::RowMajor as u32;
+        let is_square = |&it: &Inst| {
+            let ty = editor.element_type(editor.operand(it, 0), editor.operand(it, 1).0).map(|ty| editor.ty(ty));
+            matches!(ty, Some(Type::Matrix { column, count }) if editor.lanes(column).1 == count)
+        };
+        let note = editor.section(Section::Annotations).filter(is_row_major).find(is_square)?;
+        editor.set_operand(note, 2, Decoration::ColMajor as u32);
+        Some(())
+    }),
+    ("an outer product takes its operands the other way round", |editor, inst| {
+        is(editor, inst, Op::OuterProduct).and_then(|()| swap_operands(editor, inst, 0, 1))
+    }),
+    ("a product of square matrices commutes", |editor, inst| {
+        is(editor, inst, Op::MatrixTimesMatrix).and_then(|()| swap_operands(editor, inst, 0, 1))
+    }),
+    ("a comparing exchange mixes up its value and its comparator", |editor, inst| {
+        is(editor, inst, Op::AtomicCompareExchange).and_then(|()| swap_operands(editor, inst, 4, 5))
+    }),
+    ("an atomic that subtracts a constant adds it", |editor, inst| {
+        is(editor, inst, Op::AtomicISub)?;
+        whole(editor, editor.operand(inst, 3))?;
+        editor.rewrite(inst, Op::AtomicIAdd, editor.operands(inst).to_vec());
+        Some(())
+    }),
+    ("a subgroup's unsigned maximum is its own operand's complement", |editor, inst| {
+        is(editor, inst, Op::GroupNonUniformUMax).map(|()| editor.rewrite(inst, Op::Not, [editor.operand(inst, 2)]))
+    }),
+    ("a store is forwarded across a barrier", |editor, inst| {
+        forward_across(editor, inst, |op| op == Op::ControlBarrier)
+    }),
+    ("a dynamic insert at a constant index goes to the first lane", |editor, inst| {
+        is(editor, inst, Op::VectorInsertDynamic)?;
+        whole(editor, editor.operand(inst, 2))?;
+        let operands = [editor.operand(inst, 1).0, editor.operand(inst, 0).0, 0];
+        editor.rewrite(inst, Op::CompositeInsert, operands);
+        Some(())
+    }),
+    ("an extract of a phi of composites takes its first edge's constant", |editor, inst| {
+        is(editor, inst, Op::CompositeExtract)?;
+        let first = editor.operand(source(editor, inst, 0, Op::Phi)?, 0);
+        editor.is_constant(first).then(|| editor.set_operand(inst, 0, first))
+    }),
+    ("a switch on a constant takes the default", |editor, inst| {
+        is(editor, inst, Op::Switch)?;
+        let (value, _) = whole(editor, editor.operand(inst, 0)).filter(|&(value, _)| value < 0)?;
+        let other = number(editor, editor.type_of(editor.operand(inst, 0))?, value ^ 0x55);
+        editor.set_operand(inst, 0, other);
+        Some(())
+    }),
+    ("a specialization's select takes the other arm", |editor, inst| {
+        let folded = editor.id_operands(inst).find_map(|(index, _)| source(editor, inst, index, Op::SpecConstantOp))?;
+        (editor.operand(folded, 0).0 == Op::Select as u32)
+            .then(|| editor.set_operand(folded, 2, editor.operand(folded, 3)))
+    }),
+    ("the high half of a signed product by a constant is unsigned", |editor, inst| {
+        is(editor, inst, Op::SMulExtended)?;
+        whole(editor, editor.operand(inst, 1)).filter(|&(value, _)| value < 0)?;
+        let one = number(editor, editor.type_of(editor.operand(inst, 1))?, 1);
+        editor.set_operand(inst, 1, one);
+        Some(())
     }),
 ];
