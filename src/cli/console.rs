@@ -11,6 +11,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use crate::host::formats::Input;
 use crate::host::inputs::{self, Loaded};
 pub(super) use crate::hunt::report::counted;
+use crate::hunt::report::printable;
 
 /// The reader of standard output has gone, as with `| head`. The command ends, and that is no failure.
 #[derive(Debug, thiserror::Error)]
@@ -77,6 +78,5 @@ impl Console {
 /// Control characters in a path or a target's output must not reach the terminal. If standard error is closed there is
 /// nowhere left to say so.
 fn report(text: String) {
-    let text = text.replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), "\u{FFFD}");
-    let _ = io::stderr().write_all(text.as_bytes());
+    let _ = io::stderr().write_all(printable(&text).as_bytes());
 }

@@ -24,13 +24,14 @@ spirv-fuzz IN.spv -o OUT.spv [OPTIONS]
 
 const EXAMPLES: &str = "\
 Examples:
+  spirv-fuzz hunt --generate --preset spirv-opt --duration 10m -o campaign
   spirv-fuzz in.spv -o out.spv --seed 7 --donors shaders/
   spirv-fuzz in.spv -o variants --count 1000
   spirv-fuzz in.spv -o again.spv --replay out.transformations
   spirv-fuzz in.spv -o small.spv --shrink out.transformations -- ./shows-the-bug.sh
   spirv-fuzz explain in.spv small.transformations";
 
-/// Rewrites a SPIR-V shader into variants that must behave the same, to find bugs in compilers and drivers
+/// Finds miscompilations and crashes in SPIR-V compilers and GPU drivers, with generated programs and rewritten shaders
 #[derive(Parser)]
 #[command(name = "spirv-fuzz", version, override_usage = USAGE, after_help = EXAMPLES)]
 #[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
@@ -52,7 +53,7 @@ enum Command {
     Explain(explain::Explain),
     /// List the passes
     Passes(passes::Passes),
-    /// Run compute and fragment shaders on Vulkan, and print a hash of what each writes
+    /// Run shaders on Vulkan or on the reference interpreter, and print a hash of what each writes
     Run(run::Run),
     /// Put programs to compilers or Vulkan drivers, and write a reduced report for each bug
     Hunt(Box<hunt::Hunt>),

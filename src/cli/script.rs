@@ -33,7 +33,7 @@ impl<'a> Script<'a> {
         let (prefix, folder) = match prefix {
             Some(prefix) => (prefix.clone(), None),
             None => {
-                let folder = TempDir::with_prefix("spirv-fuzz-").context("cannot create a temporary folder")?;
+                let folder = files::temporary_folder()?;
                 (folder.path().join("candidate_").into(), Some(folder))
             }
         };

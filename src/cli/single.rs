@@ -2,16 +2,11 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result};
-use tempfile::TempDir;
+use anyhow::Result;
 
 use super::console::Console;
 use crate::hunt::store;
 use crate::hunt::triage::{Conclusion, Report};
-
-pub(super) fn scratch() -> Result<TempDir> {
-    TempDir::with_prefix("spirv-fuzz-").context("cannot create a temporary folder")
-}
 
 /// The finding, or why there is none.
 pub(super) fn report_of(conclusion: Conclusion) -> Result<Box<Report>, String> {

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 use spirv::{BuiltIn, ExecutionMode};
 
 use super::constants::Constants;
-use crate::ir::{Decoration, ExecutionModel, Func, Id, Inst, Module, Op, Section, StorageClass, grammar};
+use crate::ir::{Decoration, ExecutionModel, Func, Id, Inst, Module, Op, Section, StorageClass};
 
 pub(crate) struct Entry<'module> {
     pub module: &'module Module,
@@ -31,7 +31,7 @@ impl<'module> Entry<'module> {
             Some(Self {
                 module,
                 constants,
-                name: grammar::string(&module.operands(entry.inst)[2..]),
+                name: module.entry_name(entry),
                 model: entry.model?,
                 function: entry.function,
                 listed: entry.interface.iter().copied().collect(),

@@ -9,6 +9,7 @@ use super::code::{Action, BlockId, Code, Definition, Exit, FunctionId, Header, M
 use super::features::Feature;
 use super::types::{Aggregate, Basic, Class, Member, Ty};
 use crate::arithmetic::{Operator, integer};
+use crate::ir::grammar;
 
 type Words = SmallVec<[u32; 8]>;
 
@@ -53,12 +54,6 @@ pub(super) fn write(code: &Code, preamble: &Preamble) -> (Vec<u32>, Vec<u32>) {
 fn put(section: &mut Vec<u32>, op: Op, operands: &[u32]) {
     section.push((operands.len() as u32 + 1) << 16 | op as u32);
     section.extend_from_slice(operands);
-}
-
-fn string(text: &str) -> Vec<u32> {
-    let mut bytes = text.as_bytes().to_vec();
-    bytes.resize(text.len() / 4 * 4 + 4, 0);
-    bytes.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word)).collect()
 }
 
 /// A narrow number is extended to a word as its type says.
@@ -124,11 +119,11 @@ impl Writer<'_> {
         self.capabilities.iter().for_each(|&capability| put(&mut words, Op::Capability, &[capability as u32]));
         for (name, since) in self.capabilities.iter().copied().filter_map(extension) {
             if self.spirv_minor < since {
-                put(&mut words, Op::Extension, &string(name));
+                put(&mut words, Op::Extension, &grammar::spell(name));
             }
         }
         if let Some(id) = self.glsl {
-            put(&mut words, Op::ExtInstImport, &[&[id], &string("GLSL.std.450")[..]].concat());
+            put(&mut words, Op::ExtInstImport, &[&[id], &grammar::spell("GLSL.std.450")[..]].concat());
         }
         put(&mut words, Op::MemoryModel, &[spirv::AddressingModel::Logical as u32, spirv::MemoryModel::GLSL450 as u32]);
         let main = function_id(Code::MAIN);
@@ -136,7 +131,11 @@ impl Writer<'_> {
             Some(size) => (ExecutionModel::GLCompute, vec![main, ExecutionMode::LocalSize as u32, size, 1, 1]),
             None => (ExecutionModel::Fragment, vec![main, ExecutionMode::OriginUpperLeft as u32]),
         };
-        put(&mut words, Op::EntryPoint, &[&[model as u32, main], &string("main")[..], &self.interface].concat());
+        put(
+            &mut words,
+            Op::EntryPoint,
+            &[&[model as u32, main], &grammar::spell("main")[..], &self.interface].concat(),
+        );
         put(&mut words, Op::ExecutionMode, &mode);
         [words, self.annotations, self.globals, self.functions].concat()
     }

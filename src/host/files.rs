@@ -2,11 +2,12 @@
 
 use std::collections::{HashSet, VecDeque};
 use std::fs::{self, File};
-use std::io::{ErrorKind, Read, Write};
+use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempDir};
+use xxhash_rust::xxh3::Xxh3;
 
 use crate::proto::MAX_BYTES;
 
@@ -73,6 +74,26 @@ pub(crate) fn modules_in(folder: &Path) -> Result<Vec<PathBuf>> {
 
 pub(crate) fn create_folder(path: &Path) -> Result<()> {
     fs::create_dir_all(path).with_context(|| format!("cannot create the folder {}", path.display()))
+}
+
+pub(crate) fn temporary_folder() -> Result<TempDir> {
+    TempDir::with_prefix("spirv-fuzz-").context("cannot create a temporary folder")
+}
+
+/// Adds `contents` to a hash, in bounded memory.
+pub(crate) fn hash_into(hasher: &mut Xxh3, mut contents: impl Read) -> io::Result<()> {
+    let mut buffer = vec![0; 1 << 16];
+    loop {
+        match contents.read(&mut buffer)? {
+            0 => return Ok(()),
+            length => hasher.update(&buffer[..length]),
+        }
+    }
+}
+
+/// Fails now if [`write`] would later, as far as that can be known.
+pub(crate) fn check_writable(path: &Path) -> Result<()> {
+    stage(path, &[]).map(drop).with_context(|| format!("cannot write {}", path.display()))
 }
 
 pub(crate) fn remove(path: &Path) -> Result<()> {

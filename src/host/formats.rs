@@ -114,12 +114,12 @@ impl VariantFiles {
     }
 
     /// An empty record in the forms that these files need.
-    pub(crate) fn record(&self) -> Record {
+    pub(crate) fn record(&self) -> EncodedSteps {
         let json = self.json.as_ref().map(|_| JsonList::default());
-        Record { binary: Vec::new(), json, steps: 0 }
+        EncodedSteps { binary: Vec::new(), json, steps: 0 }
     }
 
-    pub(crate) fn write(&self, module: &[u8], record: Record) -> Result<()> {
+    pub(crate) fn write(&self, module: &[u8], record: EncodedSteps) -> Result<()> {
         let json = record.json.map(JsonList::finish).transpose().map_err(Error::Sequence)?;
         let contents = [Some(module), Some(&record.binary), json.as_deref()];
         let files: Vec<(&Path, &[u8])> = self.paths().zip(contents.into_iter().flatten()).collect();
@@ -141,13 +141,13 @@ pub(crate) fn starts_as_module(path: &Path) -> bool {
 }
 
 /// A sequence that is encoded as its steps come, so that none has to be kept.
-pub(crate) struct Record {
+pub(crate) struct EncodedSteps {
     binary: Vec<u8>,
     json: Option<JsonList>,
     steps: usize,
 }
 
-impl Record {
+impl EncodedSteps {
     pub(crate) fn push(&mut self, step: &proto::Transformation) {
         wire::append(step, &mut self.binary);
         self.json.iter_mut().for_each(|json| json.append(step));

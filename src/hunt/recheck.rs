@@ -49,6 +49,7 @@ impl<'a> Rechecker<'a> {
         let rules = self.rules(&finding.record)?;
         let mut state = State::Fixed;
         for spec in self.specs(finding)? {
+            check_arguments(&finding.record, &spec)?;
             let target = match self.opened.entry(format!("{spec:?} {:?}", rules.options)) {
                 Entry::Occupied(known) => known.into_mut(),
                 Entry::Vacant(place) => {
@@ -90,12 +91,6 @@ impl<'a> Rechecker<'a> {
     }
 
     fn rules(&self, record: &Record) -> Result<Rules> {
-        // They become arguments of a program, which must not be told to write somewhere.
-        let is_plain =
-            |word: &str| word != "-o" && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_=.,: ".contains(c));
-        let mut words =
-            record.invocation.passes.iter().chain(&record.rules.validator_flags).flat_map(|it| it.split(' '));
-        ensure!(!self.given.is_empty() || words.all(is_plain), "its passes or flags name a file");
         let mut options = record.rules.options();
         options.timeout = self.timeout.unwrap_or(options.timeout);
         if record.bug.class == Class::WrongResult {
@@ -104,6 +99,17 @@ impl<'a> Rechecker<'a> {
         let pattern = record.rules.pattern.as_deref().map(regex::Regex::new).transpose()?;
         Ok(Rules { pattern, inexact_floats: record.rules.inexact_floats, counts_refusals: true, options })
     }
+}
+
+/// A record's words become arguments of a program, which must not be told to write somewhere. Only a file's pool, which
+/// is the user's own, may have passes that name a path.
+fn check_arguments(record: &Record, spec: &Spec) -> Result<()> {
+    let is_plain =
+        |word: &str| word != "-o" && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_=.,: ".contains(c));
+    let passes = record.invocation.passes.iter().filter(|_| matches!(spec, Spec::Preset(_)));
+    let mut words = passes.chain(&record.rules.validator_flags).flat_map(|it| it.split(' '));
+    ensure!(words.all(is_plain), "its passes or flags name a file");
+    Ok(())
 }
 
 fn recheck_on(lab: &mut Lab, target: &Watched, finding: &Finding) -> Result<State> {

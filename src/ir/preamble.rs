@@ -93,6 +93,10 @@ impl Module {
         })
     }
 
+    pub(crate) fn entry_name(&self, entry: EntryPoint) -> String {
+        grammar::string(&self.operands(entry.inst)[2..])
+    }
+
     pub(crate) fn is_entry_point(&self, func: Func) -> bool {
         let id = self.func_id(func);
         self.section(Section::EntryPoints).any(|inst| self.operand(inst, 1) == id)

@@ -11,12 +11,12 @@ use crate::step::{Context, Hazard};
 
 pub(super) struct History {
     /// By origin.
-    pub(super) steps: Vec<Record>,
+    pub(super) steps: Vec<Provenance>,
     /// The ids that steps added.
     pub(super) births: FxHashMap<Id, Birth>,
 }
 
-pub(super) struct Record {
+pub(super) struct Provenance {
     pub(super) hazard: Option<Hazard>,
     /// The existing ids in its message.
     pub(super) named: Vec<Id>,
@@ -66,7 +66,7 @@ impl History {
                     });
                 }
             }
-            history.steps.push(Record { hazard, named, needs });
+            history.steps.push(Provenance { hazard, named, needs });
             items.push(Item::new(input, origin, step));
         }
         (history, Candidate { items, bytes: cx.module().to_bytes() })

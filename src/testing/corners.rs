@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::{Case, assemble};
+use crate::exec::job::Bytes;
 use crate::ir::{Module, Op, Section};
 use crate::step::memory::TWO_NAMES;
 use crate::step::{Hazard, Reject};
@@ -28,7 +29,7 @@ fn followed_by(module: &Module, tail: &[(u32, &[u32])]) -> Vec<u8> {
         words.push((operands.len() as u32 + 1) << 16 | opcode);
         words.extend(*operands);
     }
-    words.into_iter().flat_map(u32::to_le_bytes).collect()
+    Bytes::from_words(&words).0
 }
 
 fn fuzzed(bytes: &[u8], seed: u64) -> Module {
@@ -51,7 +52,7 @@ fn graphs_and_unknown_sections_stay_last() {
         let (m, mut words) = (case.module(), case.module().to_words()[..5].to_vec());
         let sections = [Section::Capabilities, Section::MemoryModel, Section::Globals];
         sections.into_iter().flat_map(|it| m.section(it)).for_each(|inst| m.write_inst(inst, &mut words));
-        Module::read(&words.into_iter().flat_map(u32::to_le_bytes).collect::<Vec<u8>>()).unwrap()
+        Module::read(&Bytes::from_words(&words).0).unwrap()
     };
     let unknown = [(60_000, &[ty][..])];
     for (module, tail, may_grow) in [

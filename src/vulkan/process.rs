@@ -7,7 +7,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail};
-use serde::{Deserialize, Serialize};
+
 use wait_timeout::ChildExt;
 
 use super::device::Device;
@@ -21,7 +21,7 @@ pub(super) const START_TIME: Duration = Duration::from_secs(60);
 /// Room for every resource of a module in Base64.
 const MAX_LINE_BYTES: u64 = 2 * MAX_BYTES as u64;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct RunnerOptions {
     pub device: usize,
     /// Put before the worker's command line.

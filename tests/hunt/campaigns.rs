@@ -124,7 +124,12 @@ fn wrong_usage_is_named() {
     assert!(hunt(&["--compiler", "true {}", "--shard", "3/2"], 2).contains("I/N"));
     assert!(hunt(&["--compiler", "true {} && false"], 2).contains("no shell"));
     assert!(hunt(&["--compiler", "true {}", "--size", "9"], 2).contains("--generate"));
-    assert!(hunt(&["--compiler", "./missing {}"], 1).contains("cannot run ./missing"));
+    assert!(hunt(&["--compiler", "cp {} {output}"], 2).contains("{out}"));
+    assert!(hunt(&["--compiler", "true {}", "--duration", "0s"], 2).contains("above 0"));
+    assert!(hunt(&["--compiler", "true {}", "--generate", "--target-env", "opencl1.2"], 2).contains("vulkan1.0"));
+    assert!(hunt(&["--compiler", "true {}", "--junit", "in.spv/junit.xml"], 1).contains("in.spv"));
+    let message = hunt(&["--compiler", "./missing {}", "--launcher", "env"], 1);
+    assert!(message.contains("cannot run ./missing") && message.contains("need --vulkan"), "{message}");
     assert!(!place.path("c").exists());
 }
 

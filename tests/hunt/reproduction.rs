@@ -54,6 +54,23 @@ fn a_wrong_result() {
     assert_eq!(hashes(), 1);
     place.script("cc", &buggy);
     assert_eq!(hashes(), 2);
+
+    // Another wrong output is for Amber to judge.
+    let script = format!("cd attached\n{}", blocks(&report, "sh")[0]);
+    place.script("cc", r#"cp "$1" "$2" && printf x >>"$2""#);
+    place.script("amber", "cmp minimal.spv out.spv");
+    place.exits(&script, 1);
+    place.script("cc", r#"cp "$@""#);
+    place.exits(&script, 0);
+}
+
+#[test]
+fn an_output_with_undefined_behaviour_and_another_name_gets_a_script_that_loads_it() {
+    let place = Place::with_code("%result = OpBitwiseOr %u %x %c0");
+    let rename = r#"LC_ALL=C sed s/main/niam/ "$2" >"$2.new" && mv "$2.new" "$2""#;
+    reproduces_until_fixed(&place, &format!(r#""$OPTIMISER" {OR_DIVIDES} "$@" && {rename}"#));
+    let amber = place.text("attached/reproduce.amber");
+    assert!(amber.contains("ENTRY_POINT niam\n") && amber.contains("\nEXPECT "), "{amber}");
 }
 
 #[test]

@@ -95,3 +95,17 @@ fn a_bug_is_ignored_by_its_name_or_its_pasted_signature() {
         }
     }
 }
+
+#[test]
+fn a_folder_cannot_tell_a_preset_to_write_a_file() {
+    let place = Place::new();
+    place.thaw("preset");
+    let record = place.path("preset/findings/crash-spirv-opt-1d735d5ecb/finding.json");
+    let mut edited: serde_json::Value = serde_json::from_slice(&fs::read(&record).unwrap()).unwrap();
+    edited["invocation"]["passes"] = serde_json::json!(["-o elsewhere.spv"]);
+    fs::write(&record, edited.to_string()).unwrap();
+    for targets in ["", "--preset spirv-opt"] {
+        let message = place.exits(&format!("spirv-fuzz recheck preset/findings/crash-* {targets}"), 1);
+        assert!(message.contains("its passes or flags name a file"), "{message}");
+    }
+}

@@ -81,6 +81,9 @@ fn a_mistake_in_a_file_stops_the_campaign_before_it_starts() {
     fs::write(place.path("cc.toml"), "name = 'cc'\n\n[[chain]]\nsteps = [{ run = 'cc {in}' }]\n").unwrap();
     let message = exits(&mut place.run("hunt in.spv -o c --target cc.toml"), 1);
     assert!(message.contains("cc.toml: line 4: there is no placeholder {in}"), "{message}");
+    fs::write(place.path("cc.toml"), "name = 'cc'\n[[chain]]\nsteps = [{ run = 'DEBUG=1 cc {}' }]\n").unwrap();
+    let message = exits(&mut place.run("hunt in.spv -o c --target cc.toml"), 1);
+    assert!(message.contains("cc.toml: cannot run DEBUG=1") && message.contains("`env`"), "{message}");
     assert!(!place.path("c").exists());
 }
 

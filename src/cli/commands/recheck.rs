@@ -7,15 +7,11 @@ use anyhow::{Result, ensure};
 
 use crate::cli::console::{Console, counted};
 use crate::cli::flags::{targets, values};
-use crate::cli::single;
-use crate::host::interrupt;
+use crate::host::{files, interrupt};
 use crate::hunt::recheck::{Rechecker, State};
-use crate::hunt::report::junit::{self, Outcome};
+use crate::hunt::report::junit::{self, TestResult};
 use crate::hunt::store::Findings;
-use crate::hunt::target::{Check, Options};
-
-/// For a driver to open its device.
-const TIMEOUT: Duration = Duration::from_secs(30);
+use crate::hunt::target::Options;
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("targets").multiple(true))]
@@ -46,12 +42,11 @@ impl Recheck {
             all.damaged.extend(found.damaged);
         }
         all.damaged.iter().for_each(|damaged| console.error(&anyhow::anyhow!("{damaged}")));
-        let timeout = self.timeout.unwrap_or(TIMEOUT);
-        let options =
-            Options { validator_flags: Vec::new(), check: Check::default(), allow_behaviour_change: false, timeout };
-        let given = targets::open(&self.targets.specs()?, &options, None, console)?;
+        let options = Options::new(Vec::new(), None, self.timeout);
+        let given = targets::open(&self.targets.specs(console)?, &options, None, console)?;
         interrupt::watch()?;
-        let scratch = single::scratch()?;
+        self.junit.iter().try_for_each(|path| junit::prepare(path))?;
+        let scratch = files::temporary_folder()?;
         let mut rechecker = Rechecker::new(&given, &all.whole, self.timeout, scratch.path());
 
         let (mut outcomes, mut is_printing) = (Vec::new(), true);
@@ -59,14 +54,14 @@ impl Recheck {
             let (state, name) = (rechecker.recheck(finding), finding.folder_name());
             interrupt::check()?;
             let (word, outcome) = match state {
-                Ok(State::Fixed) => ("fixed", Outcome::Passed),
-                Ok(State::Reproduces) => ("reproduces", Outcome::Failed(finding.record.bug.to_string())),
+                Ok(State::Fixed) => ("fixed", TestResult::Passed),
+                Ok(State::Reproduces) => ("reproduces", TestResult::Failed(finding.record.bug.to_string())),
                 Ok(State::Changed(now)) => {
                     console.summary(format_args!("{name} is now: {now}"));
-                    ("changed", Outcome::Failed(format!("changed: {now}")))
+                    ("changed", TestResult::Failed(format!("changed: {now}")))
                 }
                 Err(error) => {
-                    outcomes.push(Outcome::Error(format!("{error:#}")));
+                    outcomes.push(TestResult::Error(format!("{error:#}")));
                     console.error(&error.context(format!("cannot recheck {}", finding.path.display())));
                     continue;
                 }
@@ -75,7 +70,7 @@ impl Recheck {
             is_printing = is_printing && console.print(format_args!("{name} {word}\n")).is_ok();
             outcomes.push(outcome);
         }
-        let fixed = outcomes.iter().filter(|outcome| matches!(outcome, Outcome::Passed)).count();
+        let fixed = outcomes.iter().filter(|outcome| matches!(outcome, TestResult::Passed)).count();
         if let Some(path) = &self.junit {
             junit::write_findings(all.whole.iter().zip(outcomes), path)?;
         }

@@ -22,7 +22,6 @@ use crate::hunt::triage::{Effort, Ignore, Input, Interpreter, Lab, Register, Rul
 use crate::ir::Module;
 use crate::reduce::{self, Case};
 
-const TIMEOUT: Duration = Duration::from_secs(30);
 /// How many draws of random passes are tried for a failure.
 const DRAWS: u64 = 16;
 
@@ -122,14 +121,9 @@ impl Reduce {
     }
 
     fn with_targets(&self, input: &Input, console: Console) -> Result<Vec<u8>> {
-        let options = Options {
-            validator_flags: self.validate.arguments(),
-            check: self.check_output.unwrap_or_default(),
-            allow_behaviour_change: false,
-            timeout: self.timeout.unwrap_or(TIMEOUT),
-        };
-        let targets = targets::open(&self.targets.specs()?, &options, self.check_output, console)?;
-        let scratch = single::scratch()?;
+        let options = Options::new(self.validate.arguments(), self.check_output, self.timeout);
+        let targets = targets::open(&self.targets.specs(console)?, &options, self.check_output, console)?;
+        let scratch = files::temporary_folder()?;
         let lab = &mut Lab::new(&Rules { pattern: self.pattern.clone(), ..Rules::new(options) }, scratch.path())?;
         let (mut tried, mut remark) = (Vec::new(), String::new());
         for (seed, target) in (0..DRAWS).flat_map(|seed| targets.iter().map(move |target| (seed, target))) {

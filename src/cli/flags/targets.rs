@@ -7,7 +7,7 @@ use clap::builder::PossibleValuesParser;
 
 use super::values::{self, CommandLine};
 use crate::cli::console::Console;
-use crate::host::validator;
+use crate::host::{programs, validator};
 use crate::hunt::target::{self, Check, OUTPUT, Options, PRESETS, Spec};
 use crate::hunt::triage::Watched;
 
@@ -37,7 +37,10 @@ pub(in crate::cli) struct Flags {
 }
 
 impl Flags {
-    pub(in crate::cli) fn specs(&self) -> Result<Vec<Spec>> {
+    pub(in crate::cli) fn specs(&self, console: Console) -> Result<Vec<Spec>> {
+        if !self.vulkan && !(self.device.is_empty() && self.launcher.is_empty()) {
+            console.warn("no driver is tested, since --device and --launcher need --vulkan");
+        }
         let mut specs: Vec<Spec> = self.compiler.iter().map(|command| Spec::Command(command.0.clone())).collect();
         specs.extend(self.preset.iter().cloned().map(Spec::Preset));
         specs.extend(self.target.iter().map(|path| Spec::read(path)).collect::<Result<Vec<_>>>()?);
@@ -71,7 +74,7 @@ pub(in crate::cli) fn open(
             "--check-output needs a compiler command with {OUTPUT} for the SPIR-V that it writes"
         ));
     }
-    if !targets.is_empty() && !target::is_installed("spirv-val") {
+    if !targets.is_empty() && !programs::is_installed("spirv-val") {
         console.warn(validator::MISSING);
     }
     Ok(targets.into_iter().map(|target| Watched::new(target, options.timeout)).collect())

@@ -3,42 +3,13 @@
 use anyhow::{Result, ensure};
 use clap::builder::PossibleValuesParser;
 
+use crate::host::environments;
 use crate::host::formats::Input;
-
-/// The environments of `spirv-val`, each with the newest SPIR-V 1.N that it accepts.
-const ENVIRONMENTS: &[(&str, u8)] = &[
-    ("vulkan1.0", 0),
-    ("vulkan1.1", 3),
-    ("vulkan1.1spv1.4", 4),
-    ("vulkan1.2", 5),
-    ("vulkan1.3", 6),
-    ("vulkan1.4", 6),
-    ("spv1.0", 0),
-    ("spv1.1", 1),
-    ("spv1.2", 2),
-    ("spv1.3", 3),
-    ("spv1.4", 4),
-    ("spv1.5", 5),
-    ("spv1.6", 6),
-    ("opencl1.2", 0),
-    ("opencl1.2embedded", 0),
-    ("opencl2.0", 0),
-    ("opencl2.0embedded", 0),
-    ("opencl2.1", 0),
-    ("opencl2.1embedded", 0),
-    ("opencl2.2", 2),
-    ("opencl2.2embedded", 2),
-    ("opengl4.0", 0),
-    ("opengl4.1", 0),
-    ("opengl4.2", 0),
-    ("opengl4.3", 0),
-    ("opengl4.5", 0),
-];
 
 /// The newest SPIR-V 1.N that an environment accepts, if it takes Vulkan's shaders.
 pub(in crate::cli) fn newest_minor_for_vulkan(environment: &str) -> Result<u8, &'static str> {
-    let found = ENVIRONMENTS.iter().find(|(name, _)| *name == environment && !name.starts_with("open"));
-    found.map(|(_, minor)| *minor).ok_or("expected vulkan1.0 to vulkan1.4, or spv1.0 to spv1.6")
+    let minor = environments::newest_minor(environment).filter(|_| !environment.starts_with("open"));
+    minor.ok_or("expected vulkan1.0 to vulkan1.4, or spv1.0 to spv1.6")
 }
 
 #[derive(clap::Args)]
@@ -47,7 +18,7 @@ pub(in crate::cli) fn newest_minor_for_vulkan(environment: &str) -> Result<u8, &
 pub(in crate::cli) struct Flags {
     /// The environment that must accept the module, such as vulkan1.1 [default: spv1.N, by the input's version]
     #[arg(long, value_name = "ENV", hide_possible_values = true)]
-    #[arg(value_parser = PossibleValuesParser::new(ENVIRONMENTS.iter().map(|(name, _)| name)))]
+    #[arg(value_parser = PossibleValuesParser::new(environments::names()))]
     target_env: Option<String>,
     /// Allow what DXC emits before it legalizes a module
     #[arg(long)]
@@ -74,16 +45,16 @@ impl Flags {
     pub(in crate::cli) fn environment_for(&self, input: &Input) -> Result<String> {
         let minor = input.module.0.module().version().1;
         let environment = self.target_env.clone().unwrap_or_else(|| format!("spv1.{minor}"));
-        if let Some((_, newest)) = ENVIRONMENTS.iter().find(|(name, _)| *name == environment) {
+        if let Some(newest) = environments::newest_minor(&environment) {
             let path = input.path.display();
-            ensure!(minor <= *newest, "{path}: it is SPIR-V 1.{minor}, and {environment} accepts at most 1.{newest}");
+            ensure!(minor <= newest, "{path}: it is SPIR-V 1.{minor}, and {environment} accepts at most 1.{newest}");
         }
         Ok(environment)
     }
 
-    /// The newest SPIR-V 1.N that the environment accepts, if one was given.
-    pub(in crate::cli) fn newest_minor(&self) -> Option<u8> {
-        ENVIRONMENTS.iter().find(|(name, _)| Some(*name) == self.target_env.as_deref()).map(|(_, minor)| *minor)
+    /// The newest SPIR-V 1.N that a generated program may have, if an environment was given.
+    pub(in crate::cli) fn newest_minor_for_vulkan(&self) -> Result<Option<u8>, &'static str> {
+        self.target_env.as_deref().map(newest_minor_for_vulkan).transpose()
     }
 
     /// The same flags, for `environment`.

@@ -7,6 +7,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::ledger::{Baseline, Ledger};
+use super::resume::EVERY_TARGET;
 use super::schedule::Source;
 use crate::catalogue::Random;
 use crate::fuzz::{self, Donors};
@@ -60,7 +61,7 @@ impl<'a> Hunter<'a> {
                 match Input::generated(name.clone(), generate::program(seed, &options)) {
                     Ok(input) => self.try_on_all(&input, None, &fuzzing, seed)?,
                     Err(error) => {
-                        let (target, signature) = ("every target".into(), gist(&error.to_string()));
+                        let (target, signature) = (EVERY_TARGET.into(), gist(&error.to_string()));
                         self.tally.invalid_variants.push(Listed {
                             target,
                             signature,
@@ -288,7 +289,7 @@ impl<'a> Hunter<'a> {
             self.tally.hit(name, &input.name, is_counted, self.ledger.seconds());
             // An input that shows a bug was tested, whatever becomes of its variants.
             if !input.is_generated {
-                self.tally.target(attempt.target.name()).inputs.insert(input.name.clone(), true);
+                self.tally.target(attempt.target.name()).note_input(&input.name, true);
             }
         }
         Ok((Fate::NotAccepted(cause), finding))

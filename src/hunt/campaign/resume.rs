@@ -8,7 +8,7 @@ use super::plan::plan;
 use super::settings::Settings;
 use crate::hunt::store::{Finding, Progress, SetAside, State, TargetSpec};
 
-const EVERY_TARGET: &str = "every target";
+pub(super) const EVERY_TARGET: &str = "every target";
 const ONLY_COMPILES: &str = "it gets the known-answer test wrong, so it only compiles";
 
 pub(super) struct Resumed {
@@ -56,7 +56,7 @@ pub(super) fn resume(settings: &Settings, path: &Path, stored: Option<State>, fi
             settings.inputs.iter().map(|input| &input.name).chain(settings.unreadable.iter().map(|(name, _)| name));
         // The same inputs may be given by other paths.
         if tally.inputs.len() < names.clone().count() {
-            names.for_each(|name| _ = tally.inputs.entry(name.clone()).or_default());
+            names.for_each(|name| tally.note_input(name, false));
         }
     }
     for (input, reason) in settings.unreadable.iter().cloned() {

@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::backtrace::{self, FRAMES_ASKED_FOR};
 use super::place::Place;
 use super::signature;
+use crate::host::programs;
 
 /// What a debugger may add to the time of a run.
 pub(crate) const EXTRA_TIME: Duration = Duration::from_secs(60);
@@ -12,7 +13,7 @@ pub(crate) const EXTRA_TIME: Duration = Duration::from_secs(60);
 const WRAPPED_PROGRAMS: usize = 12;
 
 pub(crate) fn is_installed() -> bool {
-    which::which("gdb").is_ok()
+    programs::is_installed("gdb")
 }
 
 /// `gdb` with nothing of the user's, up to its last command.

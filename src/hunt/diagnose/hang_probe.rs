@@ -23,6 +23,8 @@ use super::signature::HANG;
 /// The hidden subcommand that calls [`serve`].
 pub(crate) const COMMAND: &str = "hang-probe";
 
+/// The name of the file that the debugger writes to.
+pub(crate) const LOG: &str = "debugger.txt";
 /// By then a program is taken to have reached the place where it hangs.
 const LONGEST_WAIT: Duration = Duration::from_secs(3);
 /// How long the functions get to return.

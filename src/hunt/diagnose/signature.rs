@@ -30,7 +30,7 @@ pub(super) fn normalise(text: &str) -> String {
 }
 
 pub(crate) fn without_colours(text: &str) -> Cow<'_, str> {
-    regex!(r"\x1b\[[0-9;]*m").replace_all(text, "")
+    regex!(r"\x1b\[[0-9;]*[mK]").replace_all(text, "")
 }
 
 /// Also drops what is left of a folder that has a space in its name, and the types of the operands that naga spells out.

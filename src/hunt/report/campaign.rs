@@ -159,7 +159,8 @@ pub(super) fn left_out(summary: &Summary) -> Vec<Block> {
         ("Set aside", "These inputs fail without any fuzzing.", capped(set_aside)),
         (
             "Passed over",
-            "Failures that match `--ignore`, or that came after the limit on findings.",
+            "An ignored failure matches an `--ignore`. One that was not shrunk looks like a bug above, and there was no time \
+             to make sure; or it came after the limit on findings.",
             passed_over.map(|words| line(&words, &[])).collect(),
         ),
     ];

@@ -1,6 +1,6 @@
 //! How to see a bug again, on the finding's own files. Each script fails while the bug is there.
 
-use super::document::{Block, code, paragraph};
+use super::document::{Block, code, line, paragraph};
 use crate::hunt::bug::Class;
 use crate::hunt::store::names::{AMBER, COMPILED, INPUT, MINIMAL, REDUCED, WRITTEN};
 use crate::hunt::store::{Amber, Check, Record, TargetSpec};
@@ -28,20 +28,23 @@ fn on_compiler(record: &Record, has_compiled: bool) -> Vec<Block> {
         return blocks;
     }
     let compile = |commands: &[Vec<String>], then: String| chain(commands.iter().map(|it| quote(it)).chain([then]));
+    // A released finding's script runs fixed modules, and not the compiler's output.
     if has_compiled {
-        let words = "In this folder. It fails while the compiler writes {}, which is the wrong output.";
-        blocks.push(paragraph(words, &[COMPILED]));
-        blocks.push(code("sh", &compile(smallest, format!("! cmp {WRITTEN} {COMPILED}"))));
-    }
-    match &record.amber {
-        Some(Amber::Command(amber)) => {
-            let words = "This runs the output on a Vulkan driver, and fails unless it gives the expected values:";
-            blocks.extend([paragraph(words, &[]), code("sh", &compile(smallest, quote(amber)))]);
+        let mut words =
+            line("In this folder. It fails while the compiler writes {}, which is the wrong output.", &[COMPILED]);
+        let mut checks = vec![format!("! cmp {WRITTEN} {COMPILED}")];
+        if let Some(Amber::Command(amber)) = &record.amber {
+            let judge = " Any other output must give the values in {} on a Vulkan driver, if Amber is installed.";
+            words = words.then(judge, &[AMBER]);
+            checks.push(format!("if command -v amber; then {}; fi", quote(amber)));
         }
-        Some(Amber::Lacks(what)) => blocks.push(no_script(what)),
-        None => {}
+        blocks.extend([Block::Paragraph(words), code("sh", &compile(smallest, chain(checks.into_iter())))]);
     }
-    blocks.push(paragraph("This needs no driver, and shows how the two results differ:", &[]));
+    if let Some(Amber::Lacks(what)) = &record.amber {
+        blocks.push(no_script(what));
+    }
+    blocks
+        .push(paragraph("With spirv-fuzz and no driver, this prints the hash of each result, or a word for it:", &[]));
     blocks.push(code("sh", &compile(smallest, compare(original))));
     if !minimal.is_empty() {
         blocks.extend([paragraph("The same with {}:", &[REDUCED]), code("sh", &compile(full, compare(INPUT)))]);
@@ -95,10 +98,11 @@ fn on_driver(record: &Record, device: usize, launcher: &[String]) -> Vec<Block> 
     }
     let ours = |words: &str| format!("spirv-fuzz {words} {}", quote(&flags)).trim_end().to_owned();
     let mode = if record.cannot_be_run { " --compile-only" } else { "" };
+    let choice = if device == 0 { Vec::new() } else { vec!["-D".into(), device.to_string()] };
     let mut blocks = match &record.amber {
         Some(Amber::Command(amber)) => vec![
             paragraph("In this folder, Amber runs {}. It fails while the bug is there.", &[AMBER]),
-            code("sh", &guarded(record, quote(&[launcher, amber].concat()))),
+            code("sh", &guarded(record, quote(&[launcher, amber, &choice].concat()))),
         ],
         Some(Amber::Lacks(what)) => vec![no_script(what)],
         None => Vec::new(),

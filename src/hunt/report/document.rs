@@ -1,5 +1,7 @@
 //! A report's contents, before they are Markdown or HTML.
 
+use crate::hunt::diagnose::without_colours;
+
 /// Longer texts are cut, and the report says where the rest is.
 const MAX_LINES: usize = 150;
 const MAX_LINE_CHARS: usize = 400;
@@ -85,11 +87,9 @@ fn cut(line: &str) -> String {
 }
 
 /// Colour codes are dropped. Other control characters are shown, as are those that reorder text or that XML forbids.
-pub(super) fn printable(text: &str) -> String {
-    static COLOUR: std::sync::LazyLock<regex::Regex> =
-        std::sync::LazyLock::new(|| regex::Regex::new(r"\x1b\[[0-9;]*[mK]").expect("the pattern is well formed"));
+pub(crate) fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
-    for c in COLOUR.replace_all(text, "").replace("\r\n", "\n").chars() {
+    for c in without_colours(text).replace("\r\n", "\n").chars() {
         let is_odd = matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}' | '\u{FFFE}' | '\u{FFFF}');
         if is_odd || c.is_control() && c != '\n' && c != '\t' {
             shown.extend(c.escape_default());

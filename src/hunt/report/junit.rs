@@ -13,7 +13,7 @@ use crate::host::files;
 use crate::hunt::store::{Finding, Snapshot};
 
 /// What a finding's test came to. Each message is one line.
-pub(crate) enum Outcome {
+pub(crate) enum TestResult {
     Passed,
     Failed(String),
     Skipped(String),
@@ -21,13 +21,19 @@ pub(crate) enum Outcome {
     Error(String),
 }
 
+/// Makes the file's folder. Long work calls it first, so that a wrong path does not show only at the end.
+pub(crate) fn prepare(path: &Path) -> Result<()> {
+    path.parent().into_iter().try_for_each(files::create_folder)?;
+    files::check_writable(path)
+}
+
 /// A test for each target, which is in error if nothing was tested, and one for each finding, which fails if it is new.
 pub(crate) fn write_campaign(snapshot: &Snapshot, path: &Path) -> Result<()> {
     let (summary, mut tests) = (Summary::new(snapshot), Vec::new());
     for target in &summary.targets {
         let outcome = match summary.is_untested(target) {
-            true => Outcome::Error("it accepted no variant, so nothing was tested".into()),
-            false => Outcome::Passed,
+            true => TestResult::Error("it accepted no variant, so nothing was tested".into()),
+            false => TestResult::Passed,
         };
         let counts =
             format!("{} variants, {} accepted, {} compared", target.variants, target.accepted, target.compared);
@@ -38,43 +44,46 @@ pub(crate) fn write_campaign(snapshot: &Snapshot, path: &Path) -> Result<()> {
         tests.push((target.name, test));
     }
     if summary.targets.is_empty() {
-        tests.push(("spirv-fuzz", test("campaign", Outcome::Skipped("no target was recorded".into()), String::new())));
+        tests.push((
+            "spirv-fuzz",
+            test("campaign", TestResult::Skipped("no target was recorded".into()), String::new()),
+        ));
     }
     for entry in &summary.findings {
         let title = format!("{}: {}", entry.class.words(), entry.signature);
-        let outcome = if entry.new { Outcome::Failed(title) } else { Outcome::Skipped(format!("known {title}")) };
+        let outcome = if entry.new { TestResult::Failed(title) } else { TestResult::Skipped(format!("known {title}")) };
         tests.push((entry.target, of_finding(entry.finding, outcome)));
     }
     for damaged in &summary.damaged {
-        let outcome = Outcome::Error(format!("its finding.json is damaged: {}", damaged.reason));
+        let outcome = TestResult::Error(format!("its finding.json is damaged: {}", damaged.reason));
         tests.push(("damaged findings", test(&damaged.name, outcome, String::new())));
     }
     write(tests, path)
 }
 
 /// A test for each finding, as `recheck` saw it.
-pub(crate) fn write_findings<'a>(all: impl IntoIterator<Item = (&'a Finding, Outcome)>, path: &Path) -> Result<()> {
+pub(crate) fn write_findings<'a>(all: impl IntoIterator<Item = (&'a Finding, TestResult)>, path: &Path) -> Result<()> {
     write(
         all.into_iter().map(|(it, outcome)| (it.record.target.name.as_str(), of_finding(it, outcome))).collect(),
         path,
     )
 }
 
-fn of_finding(finding: &Finding, outcome: Outcome) -> TestCase {
+fn of_finding(finding: &Finding, outcome: TestResult) -> TestCase {
     let record = &finding.record;
     let report = match outcome {
-        Outcome::Failed(_) => markdown::page(&finding::title(record), &finding::body(record, finding)),
+        TestResult::Failed(_) => markdown::page(&finding::title(record), &finding::body(record, finding)),
         _ => String::new(),
     };
     test(&finding.folder_name(), outcome, report)
 }
 
-fn test(name: &str, outcome: Outcome, description: String) -> TestCase {
+fn test(name: &str, outcome: TestResult, description: String) -> TestCase {
     let (mut status, message) = match outcome {
-        Outcome::Passed => return TestCase::new(printable(name), TestCaseStatus::success()),
-        Outcome::Failed(message) => (TestCaseStatus::non_success(NonSuccessKind::Failure), message),
-        Outcome::Error(message) => (TestCaseStatus::non_success(NonSuccessKind::Error), message),
-        Outcome::Skipped(message) => (TestCaseStatus::skipped(), message),
+        TestResult::Passed => return TestCase::new(printable(name), TestCaseStatus::success()),
+        TestResult::Failed(message) => (TestCaseStatus::non_success(NonSuccessKind::Failure), message),
+        TestResult::Error(message) => (TestCaseStatus::non_success(NonSuccessKind::Error), message),
+        TestResult::Skipped(message) => (TestCaseStatus::skipped(), message),
     };
     status.set_message(printable(&message)).set_description(description);
     TestCase::new(printable(name), status)
@@ -88,6 +97,6 @@ fn write(tests: Vec<(&str, TestCase)>, path: &Path) -> Result<()> {
     }
     let mut report = Report::new("spirv-fuzz");
     report.add_test_suites(suites.into_values());
-    path.parent().into_iter().try_for_each(files::create_folder)?;
+    prepare(path)?;
     files::write(path, report.to_string()?.as_bytes())
 }

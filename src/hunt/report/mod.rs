@@ -7,7 +7,7 @@ mod campaign;
 mod chart;
 mod commands;
 mod document;
-mod evidence;
+
 mod finding;
 mod html;
 mod index;
@@ -18,6 +18,6 @@ mod summary;
 mod tests;
 mod write;
 
-pub(crate) use document::counted;
-pub(crate) use evidence::Evidence;
-pub(crate) use write::{restore_reports, write_campaign};
+pub(crate) use document::{counted, printable};
+
+pub(crate) use write::{add_report, restore_reports, write_campaign};

@@ -201,3 +201,13 @@ fn a_chain_is_run_as_far_as_its_fault_shows() {
         assert!(matches!(&blocks[1], document::Block::Code { text, .. } if text == expected), "{blocks:?}");
     }
 }
+
+#[test]
+fn amber_is_told_the_findings_device() {
+    let mut record = record(Class::Crash, "", 0);
+    record.target.spec = crate::hunt::store::TargetSpec::Driver { device: 2, launcher: words("env A=1") };
+    record.amber = Some(crate::hunt::store::Amber::Command(words("amber reproduce.amber")));
+    let blocks = commands::reproduction(&record, false);
+    let expected = "env A=1 amber reproduce.amber -D 2";
+    assert!(matches!(&blocks[1], document::Block::Code { text, .. } if text == expected), "{blocks:?}");
+}

@@ -10,7 +10,7 @@ use crate::hunt::store::names::{INDEX, REPORT, STEPS, SUMMARY_JSON, SUMMARY_PAGE
 use crate::hunt::store::{self, Record, Snapshot};
 
 /// Adds `report.md` and `steps.txt` to the other files of a finding that is about to be published.
-pub(super) fn add_report(record: &Record, files: &mut store::Files) {
+pub(crate) fn add_report(record: &Record, files: &mut store::Files) {
     if record.steps > 0 {
         files.extend(finding::explanation(files).map(|text| (STEPS.into(), text.into())));
     }

@@ -13,9 +13,9 @@ use super::record::{Amber, Check, Invocation, Record, Rules, TargetInfo, TargetS
 use super::state::{Plan, State};
 use super::tally::Tally;
 use crate::host::files;
-use crate::hunt::bug::Bug;
+use crate::hunt::bug::{self, Bug};
 use crate::hunt::diagnose;
-use crate::hunt::target::quote;
+use crate::hunt::target::{driver_identity, quote, slug_of_program};
 
 #[derive(Deserialize)]
 struct OldState {
@@ -93,8 +93,7 @@ pub(super) fn state(text: &str, new_names: &BTreeMap<String, String>) -> serde_j
 pub(super) fn record(text: &str, folder: &Path) -> serde_json::Result<(Record, String)> {
     let old: OldRecord = serde_json::from_str(text)?;
     let (name, slug) = old.invocation.target.name_and_slug();
-    let hash = xxh3_64(format!("{name}\n{}", old.bug.signature).as_bytes());
-    let former_name = format!("{}-{slug}-{:010x}", old.bug.class.words().replace(' ', "-"), hash >> 24);
+    let former_name = bug::name(&slug, &name, &old.bug);
 
     let commands = old.invocation.commands_on_own_files();
     let OldInvocation { target, flags, passes, check, .. } = old.invocation;
@@ -139,7 +138,7 @@ fn identify(mut target: TargetInfo, report: &str) -> TargetInfo {
     if matches!(target.spec, TargetSpec::Driver { .. }) {
         if let Some(device) = lines.find_map(|line| line.strip_prefix("Device: ")) {
             target.version = device.trim_matches(['`', ' ']).into();
-            (target.name, target.slug) = crate::hunt::target::driver_identity(&target.version);
+            (target.name, target.slug) = driver_identity(&target.version);
         }
     } else if let Some(command) = lines.find_map(|line| line.strip_suffix(" prints:")) {
         target.version_command = shlex::split(command.trim_matches(['`', ' '])).unwrap_or_default();
@@ -156,9 +155,7 @@ impl OldTarget {
             Self::Preset(name) => (name.clone(), name.as_str()),
             Self::Vulkan => ("vulkan".into(), "vulkan"),
         };
-        let stem = Path::new(program).file_stem().unwrap_or_default().to_string_lossy();
-        let safe = |c: char| if c.is_ascii_alphanumeric() { c.to_ascii_lowercase() } else { '-' };
-        (name, stem.chars().take(24).map(safe).collect())
+        (name, slug_of_program(program))
     }
 }
 

@@ -1,5 +1,7 @@
 //! The names of the files in a campaign's folder and in a finding's.
 
+use crate::hunt::target::{OUTPUT_FILE, VARIANT_FILE};
+
 pub(crate) const STATE: &str = "campaign.json";
 pub(crate) const FINDINGS: &str = "findings";
 pub(crate) const SUMMARY_PAGE: &str = "summary.md";
@@ -17,7 +19,7 @@ pub(crate) const REPORT: &str = "report.md";
 pub(crate) const INPUT: &str = "input.spv";
 pub(crate) const INPUT_FACTS: &str = "input.facts";
 pub(crate) const INPUT_DATA: &str = "input.inputs";
-pub(crate) const REDUCED: &str = "reduced.spv";
+pub(crate) const REDUCED: &str = VARIANT_FILE;
 pub(crate) const REDUCED_ASSEMBLY: &str = "reduced.spvasm";
 pub(crate) const SEQUENCE: &str = "reduced.transformations";
 pub(crate) const SEQUENCE_JSON: &str = "reduced.transformations_json";
@@ -33,7 +35,7 @@ pub(crate) const ACTUAL_PICTURE: &str = "actual.png";
 pub(crate) const DIFFERENCE_PICTURE: &str = "difference.png";
 pub(crate) const AMBER: &str = "reproduce.amber";
 /// Where a finding's commands have the target write SPIR-V.
-pub(crate) const WRITTEN: &str = "out.spv";
+pub(crate) const WRITTEN: &str = OUTPUT_FILE;
 
 /// A finding may have others too, such as a translator's sources.
 pub(super) const FINDING_FILES: [&str; 20] = [

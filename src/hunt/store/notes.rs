@@ -11,15 +11,11 @@ use xxhash_rust::xxh3::Xxh3;
 use super::durable;
 use super::finding::Finding;
 use super::names::{FINDING_FILES, RECORD, REPORT};
+use crate::host::files;
 
-pub(super) fn hash(mut contents: impl Read) -> io::Result<String> {
-    let (mut hasher, mut buffer) = (Xxh3::new(), vec![0; 1 << 16]);
-    loop {
-        match contents.read(&mut buffer)? {
-            0 => return Ok(format!("{:016x}", hasher.digest())),
-            length => hasher.update(&buffer[..length]),
-        }
-    }
+pub(super) fn hash(contents: impl Read) -> io::Result<String> {
+    let mut hasher = Xxh3::new();
+    files::hash_into(&mut hasher, contents).map(|()| format!("{:016x}", hasher.digest()))
 }
 
 /// Of a regular file's contents, or of where a link leads.

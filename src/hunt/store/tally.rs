@@ -37,7 +37,7 @@ pub(crate) struct Tally {
     pub unsound_variants: Vec<Listed>,
     /// Failures that match `--ignore`.
     pub ignored: u64,
-    /// Failures past the limit on findings.
+    /// Failures past the limit on findings, or with no time to tell them from a known bug.
     pub not_shrunk: u64,
 }
 
@@ -125,8 +125,7 @@ impl Tally {
     pub(crate) fn count(&mut self, target: &str, input: Option<&str>, fate: Fate) {
         let tally = self.target(target);
         if let Some(input) = input {
-            *tally.inputs.entry(input.into()).or_default() |=
-                !matches!(fate, Fate::NotAccepted(cause) if cause != Cause::Finding);
+            tally.note_input(input, !matches!(fate, Fate::NotAccepted(_)));
         }
         match fate {
             Fate::Compared => tally.compared += 1,
@@ -184,6 +183,11 @@ impl TargetTally {
         self.accepted() + self.not_accepted.values().sum::<u64>()
     }
 
+    /// An input stays tested once the target has accepted a variant of it, or shown a bug on it.
+    pub(crate) fn note_input(&mut self, input: &str, is_tested: bool) {
+        *self.inputs.entry(input.into()).or_default() |= is_tested;
+    }
+
     pub(crate) fn inputs_tested(&self) -> usize {
         self.inputs.values().filter(|is_tested| **is_tested).count()
     }
@@ -206,7 +210,7 @@ impl TargetTally {
         }
         self.only_compiles = self.only_compiles.take().or(other.only_compiles);
         for (input, is_tested) in other.inputs {
-            *self.inputs.entry(input).or_default() |= is_tested;
+            self.note_input(&input, is_tested);
         }
         self.compared += other.compared;
         for (reason, variants) in other.not_compared {
@@ -267,6 +271,7 @@ mod tests {
         first.count("cc", Some("a"), Fate::Compared);
         second.count("cc", Some("a"), Fate::NotAccepted(Cause::Unsupported));
         second.count("cc", Some("b"), Fate::NotAccepted(Cause::SetAside));
+        second.target("cc").note_input("c", true);
         second.count("cc", Some("c"), Fate::NotAccepted(Cause::Finding));
         first.add(second);
         let target = &first.targets["cc"];

@@ -1,5 +1,6 @@
 //! A module that every target should take, to tell whether it works at all.
 
+use crate::exec::job::Bytes;
 use crate::ir::Op;
 
 /// A compute shader that does nothing.
@@ -21,5 +22,5 @@ pub(crate) fn least_module() -> Vec<u8> {
         words.push((operands.len() as u32 + 1) << 16 | op as u32);
         words.extend(operands);
     }
-    words.into_iter().flat_map(u32::to_le_bytes).collect()
+    Bytes::from_words(&words).0
 }

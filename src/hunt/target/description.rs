@@ -5,17 +5,18 @@ use std::fmt::Display;
 use std::ops::Range;
 use std::path::Path;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, bail};
 use regex::Regex;
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::latitude::Construct;
+use super::construct::Construct;
 use super::takes::Takes;
 use super::template::{Hole, STAGES, Template};
-use super::{tools, words};
+use super::words;
 use crate::catalogue;
 use crate::generate::{Feature, Features};
+use crate::host::programs;
 
 const DEFAULT_DRAW: u32 = 16;
 const MAX_DRAW: u32 = 1000;
@@ -136,9 +137,20 @@ impl Description {
     /// Relative paths start from `folder`.
     pub(super) fn parse(text: &str, folder: &Path) -> Result<Self> {
         let reader = Reader { text, folder };
-        let file =
-            toml::from_str(text).map_err(|error| reader.mistake(error.span().unwrap_or(0..0), error.message()))?;
-        reader.file(&file)
+        let mistake =
+            |error: toml::de::Error| reader.mistake(error.span().unwrap_or(0..0), with_advice(error.message()));
+        reader.file(&toml::from_str(text).map_err(mistake)?)
+    }
+
+    pub(super) fn check_programs(&self) -> Result<()> {
+        let mut named = self.chains.iter().flat_map(|chain| &chain.commands).map(|(command, _)| command.program());
+        let Some(program) = named.find(|program| !programs::is_installed(program)) else { return Ok(()) };
+        let advice = match program {
+            _ if program.starts_with('~') || program.contains('$') => "; no shell is used, so give its whole path",
+            _ if program.contains('=') => "; no shell is used, so put `env` before the variable",
+            _ => "",
+        };
+        bail!("cannot run {program}: it is not on PATH, or not executable{advice}")
     }
 }
 
@@ -197,7 +209,7 @@ impl Reader<'_> {
         let command = |step: &StepText| {
             let first = self.command(&step.run)?;
             let others: Vec<Template> = step.or.iter().map(|line| self.command(line)).collect::<Result<_>>()?;
-            let installed = std::iter::once(&first).chain(&others).find(|it| tools::is_installed(it.program()));
+            let installed = std::iter::once(&first).chain(&others).find(|it| programs::is_installed(it.program()));
             Ok((installed.unwrap_or(others.last().unwrap_or(&first)).clone(), step.role))
         };
         let construct = |(name, reason): (&String, &Spanned<String>)| {
@@ -237,10 +249,31 @@ impl Reader<'_> {
     }
 }
 
+/// The parser speaks of TOML's types, which does not say what to write.
+fn with_advice(message: &str) -> String {
+    let advice = [
+        ("missing field `chain`", "; add a [[chain]] with its steps"),
+        (
+            "invalid type: map, expected a sequence",
+            "; a table that may come several times has double brackets: [[chain]]",
+        ),
+        ("invalid type: sequence, expected a string", "; a command is one string"),
+        ("missing escaped value", "; put text with a backslash in single quotes"),
+    ];
+    let found = advice.iter().find(|(start, _)| message.starts_with(start));
+    format!("{message}{}", found.map_or("", |(_, advice)| advice))
+}
+
 fn pattern(text: &str) -> Result<Regex, String> {
     // The library's message draws the pattern, and ends with the cause.
     let cause = |error: regex::Error| error.to_string().lines().last().unwrap_or_default().replace("error: ", "");
-    Regex::new(text).map_err(|error| format!("`{text}` is no regular expression: {}", cause(error)))
+    let pattern = Regex::new(text).map_err(|error| format!("`{text}` is no regular expression: {}", cause(error)))?;
+    // As a refusal, it would excuse every failure.
+    if pattern.is_match("") && pattern.is_match("\0") {
+        Err(format!("`{text}` matches any output"))
+    } else {
+        Ok(pattern)
+    }
 }
 
 fn our_pass(name: &str) -> Result<String, String> {
@@ -266,6 +299,7 @@ mod tests {
             ("versoin = 'cc'", step, "line 2: unknown field `versoin`"),
             ("version = 'cc", step, "line 2: "),
             ("refusals = ['a',\n'(']", step, "line 3: `(` is no regular expression: unclosed group"),
+            ("refusals = ['E1|']", step, "line 2: `E1|` matches any output"),
             ("skip-features = ['int128']", step, "line 2: there is no feature `int128`"),
             ("skip-passes = ['ccp']", step, "line 2: there is no pass `ccp`"),
             ("not-compared.OpFoo = 'x'", step, "line 2: `OpFoo` is none of"),
@@ -287,6 +321,19 @@ mod tests {
                 let error = Description::parse(&text, Path::new("")).err().map(|it| it.to_string()).unwrap_or_default();
                 assert!(error.starts_with(expected), "{text}: {error}");
             }
+        }
+    }
+
+    #[test]
+    fn a_common_slip_in_the_syntax_gets_advice() {
+        for (text, advice) in [
+            ("", "add a [[chain]]"),
+            ("[chain]\nsteps = []", "double brackets"),
+            ("[[chain]]\nsteps = [{ run = ['cc', '{}'] }]", "one string"),
+            (r#"refusals = ["E\d"]"#, "single quotes"),
+        ] {
+            let error = Description::parse(&format!("name = 'cc'\n{text}"), Path::new("")).err().unwrap().to_string();
+            assert!(error.contains(advice), "{text}: {error}");
         }
     }
 }

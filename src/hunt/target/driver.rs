@@ -10,15 +10,13 @@ use super::spec::Spec;
 use super::takes::Takes;
 use super::version::Version;
 use super::words;
-use crate::exec::{self, Ending, Inputs};
+use crate::exec::Ending;
 use crate::generate::Features;
 use crate::host::interrupt;
 use crate::hunt::diagnose::exit::{self, Exit};
 use crate::hunt::diagnose::{Place, debugger, hang_probe, message};
 use crate::ir::Module;
 use crate::vulkan::{Runner, RunnerOptions};
-
-const LOG: &str = "debugger.txt";
 
 pub(super) struct Driver {
     pub identity: Identity,
@@ -150,29 +148,16 @@ impl Target for Driver {
                 None => None,
             }),
             Outcome::Hung => {
-                let probe = hang_probe::launcher(bench.timeout, bench.path(LOG).as_ref());
+                let probe = hang_probe::launcher(bench.timeout, bench.path(hang_probe::LOG).as_ref());
                 let Some(probe) = probe.filter(|_| bench.stage(subject.module).is_ok()) else { return Ok(None) };
                 self.last_words_behind([probe, launcher].concat(), bench, subject)?;
-                Ok(bench.read(LOG).and_then(|log| hang_probe::place(&String::from_utf8_lossy(&log))))
+                Ok(bench.read(hang_probe::LOG).and_then(|log| hang_probe::place(&String::from_utf8_lossy(&log))))
             }
             _ => Ok(None),
         }
     }
 
-    fn commands(&self, _: &Invocation, module: &[u8], file: &str) -> Vec<Vec<String>> {
-        let RunnerOptions { device, launcher, timeout } = &self.runner;
-        let mut run =
-            ["spirv-fuzz", "run", file, "--timeout", &timeout.as_secs_f64().to_string()].map(String::from).to_vec();
-        let can_run = Module::read(module).is_ok_and(|module| exec::prepare(&module, &Inputs::default()).is_ok());
-        if !(self.executes && can_run) {
-            run.push("--compile-only".into());
-        }
-        if *device != 0 {
-            run.extend(["--device".into(), device.to_string()]);
-        }
-        if !launcher.is_empty() {
-            run.extend(["--launcher".into(), words::quote(launcher)]);
-        }
-        vec![run]
+    fn commands(&self, _: &Invocation, _: &[u8], _: &str) -> Vec<Vec<String>> {
+        Vec::new()
     }
 }

@@ -15,7 +15,7 @@ pub(crate) struct Identity {
     pub version: Version,
 }
 
-pub(super) fn slug_of_program(program: &str) -> String {
+pub(crate) fn slug_of_program(program: &str) -> String {
     slug(&Path::new(program).file_stem().unwrap_or_default().to_string_lossy())
 }
 

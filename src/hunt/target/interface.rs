@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use serde::{Deserialize, Serialize};
 
 use super::bench::Bench;
 use super::identity::Identity;
@@ -12,6 +11,8 @@ use super::takes::Takes;
 use crate::exec::Inputs;
 use crate::hunt::diagnose::Place;
 use crate::ir::Module;
+
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// Threads share one, and each brings its own [`Bench`]. An error means that we were interrupted, or misused it.
 pub(crate) trait Target: Send + Sync {
@@ -44,7 +45,7 @@ pub(crate) trait Target: Send + Sync {
         seen: &Observation,
     ) -> Result<Option<Place>>;
 
-    /// For a report: what to run in a folder that holds `module` as `file`.
+    /// For a report: what to run in a folder that holds `module` as `file`. A driver has no commands.
     fn commands(&self, invocation: &Invocation, module: &[u8], file: &str) -> Vec<Vec<String>>;
 }
 
@@ -81,13 +82,20 @@ pub(crate) struct Options {
     pub check: Check,
     /// Passes that change behaviour may be drawn.
     pub allow_behaviour_change: bool,
-    /// For a driver to open its device, and in a report's command.
+    /// A run that takes longer is a hang.
     pub timeout: Duration,
 }
 
+impl Options {
+    /// No pass that changes behaviour is drawn.
+    pub(crate) fn new(validator_flags: Vec<String>, check: Option<Check>, timeout: Option<Duration>) -> Self {
+        let (check, timeout) = (check.unwrap_or_default(), timeout.unwrap_or(DEFAULT_TIMEOUT));
+        Self { validator_flags, check, allow_behaviour_change: false, timeout }
+    }
+}
+
 /// How the SPIR-V that a command writes is judged.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
 pub(crate) enum Check {
     /// It is not looked at
     None,

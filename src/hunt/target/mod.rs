@@ -5,12 +5,13 @@
 
 mod bench;
 mod chain;
+mod construct;
 mod control;
 mod description;
 mod driver;
 mod identity;
 mod interface;
-mod latitude;
+
 mod observation;
 mod open;
 mod process;
@@ -19,18 +20,18 @@ mod takes;
 mod template;
 #[cfg(all(test, unix))]
 mod tests;
-mod tools;
+
 mod version;
 mod words;
 
-pub(crate) use self::bench::Bench;
+pub(crate) use self::bench::{Bench, OUTPUT_FILE, VARIANT_FILE};
 pub(crate) use self::control::least_module;
-pub(crate) use self::identity::{Identity, driver_identity};
+pub(crate) use self::identity::{Identity, driver_identity, slug_of_program};
 pub(crate) use self::interface::{Check, Invocation, Options, Subject, Target};
 pub(crate) use self::observation::{Observation, Outcome};
 pub(crate) use self::open::{open, open_all};
 pub(crate) use self::spec::{PRESETS, Spec, preset_text};
 pub(crate) use self::takes::Takes;
 pub(crate) use self::template::{OUTPUT, VARIANT};
-pub(crate) use self::tools::{disassemble, is_installed, validate};
+
 pub(crate) use self::words::{quote, split};

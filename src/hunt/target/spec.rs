@@ -24,11 +24,13 @@ pub(crate) enum Spec {
 }
 
 impl Spec {
-    /// A mistake in the file is an error that names its line.
+    /// A mistake in the file is an error that names its line, or the program that is missing.
     pub(crate) fn read(path: &Path) -> Result<Self> {
         let text = files::with_text(path, str::to_owned)?;
         let folder = std::path::absolute(path)?.parent().map(Path::to_owned).unwrap_or_default();
-        Description::parse(&text, &folder).with_context(|| path.display().to_string())?;
+        Description::parse(&text, &folder)
+            .and_then(|it| it.check_programs())
+            .with_context(|| path.display().to_string())?;
         Ok(Self::File { text, folder })
     }
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Result, bail, ensure};
 
 use super::words;
-use crate::ir::{ExecutionModel, Module, grammar};
+use crate::ir::{ExecutionModel, Module};
 
 /// Stand for the module's path, and for that of the SPIR-V which a command writes.
 pub(crate) const VARIANT: &str = "{}";
@@ -200,7 +200,7 @@ impl Entry {
         let stage = first.and_then(|entry| STAGES.iter().find(|(model, _)| Some(*model) == entry.model));
         Self {
             stage: stage.map(|(_, name)| *name),
-            name: first.map(|entry| grammar::string(&module.operands(entry.inst)[2..])).unwrap_or_default(),
+            name: first.map(|entry| module.entry_name(entry)).unwrap_or_default(),
             spirv: format!("1.{}", module.version().1),
         }
     }

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeSet;
 use std::fs::File;
-use std::io::Read;
+
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use xxhash_rust::xxh3::Xxh3;
 
 use super::process;
+use crate::host::files;
 
 const TIMEOUT: Duration = Duration::from_secs(5);
 /// A library from here comes with the machine, and differs between the machines of one campaign.
@@ -38,12 +39,10 @@ impl Version {
         files.extend(programs);
         files.extend(arguments.into_iter().map(PathBuf::from).filter(|path| is_code(path)));
 
-        let (mut hasher, mut chunk) = (Xxh3::new(), vec![0; 1 << 16]);
+        let mut hasher = Xxh3::new();
         hasher.update(text.as_deref().unwrap_or_default().as_bytes());
-        for mut file in files.iter().filter_map(|path| File::open(path).ok()) {
-            while let Ok(length @ 1..) = file.read(&mut chunk) {
-                hasher.update(&chunk[..length]);
-            }
+        for file in files.iter().filter_map(|path| File::open(path).ok()) {
+            let _ = files::hash_into(&mut hasher, file);
         }
         Self { command: command.filter(|_| text.is_some()), text, fingerprint: format!("{:016x}", hasher.digest()) }
     }

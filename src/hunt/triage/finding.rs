@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use super::evidence::Evidence;
 use super::input::{Feed, Input};
 use super::interpreter;
 use super::lab::{Lab, Sample, Trial};
@@ -13,7 +14,6 @@ use crate::Variant;
 use crate::exec::Data;
 use crate::hunt::bug::{Bug, Class};
 use crate::hunt::oracle::{Behaviour, Verdict, Wrong};
-use crate::hunt::report::Evidence;
 use crate::hunt::store::names::{MINIMAL, REDUCED};
 use crate::hunt::store::{self, Files, Record, Repeats, Witness};
 use crate::hunt::target::Invocation;

@@ -13,7 +13,9 @@ impl Ignore {
     pub(crate) fn new(texts: &[String]) -> Self {
         // The `||` of an assertion would match everything.
         let pattern = |text: &String| Regex::new(text).ok().filter(|_| !text.contains("||"));
-        Self(texts.iter().map(|text| (text.trim().to_owned(), pattern(text))).collect())
+        // An empty one, as from a variable that is not set, would too.
+        let texts = texts.iter().filter(|text| !text.trim().is_empty());
+        Self(texts.map(|text| (text.trim().to_owned(), pattern(text))).collect())
     }
 
     pub(super) fn has_name(&self, name: &str) -> bool {
@@ -46,6 +48,7 @@ mod tests {
             let ignore = Ignore::new(&[text.into()]);
             assert!(ignore.matches(&pasted, "") && !ignore.matches(&other, ""), "{text}");
         }
+        assert!(!Ignore::new(&[String::new(), " ".into()]).matches(&pasted, "any output"));
         assert!(Ignore::new(&["night/findings/crash-cc-01/".into()]).has_name("crash-cc-01"));
     }
 }

@@ -7,9 +7,9 @@ use std::sync::{Arc, OnceLock};
 use anyhow::Result;
 
 use crate::exec::Inputs;
-use crate::host::{formats, inputs};
+use crate::exec::job::Bytes;
+use crate::host::{environments, formats, inputs, validator};
 use crate::hunt::oracle::Behaviour;
-use crate::hunt::target;
 use crate::{Facts, Module, Sequence, Variant, generate, ir};
 
 /// What modules are run on.
@@ -53,7 +53,7 @@ impl Input {
 
     /// The error says how the generator broke its promise.
     pub(crate) fn generated(name: String, program: generate::Program) -> Result<Self, crate::Error> {
-        let bytes: Vec<u8> = program.words.into_iter().flat_map(u32::to_le_bytes).collect();
+        let Bytes(bytes) = Bytes::from_words(&program.words);
         let (mut module, facts) = (Module::from_bytes(&bytes)?, Facts(program.facts));
         module.add_facts(&facts).into_iter().next().map_or(Ok(()), Err)?;
         let inputs = Inputs::new(module.0.module(), &facts.0, program.data);
@@ -80,17 +80,11 @@ impl Input {
         if let Some(known) = self.validity.get() {
             return Ok(known);
         }
-        let environment = match self.ir().version().1 {
-            0 => "vulkan1.0",
-            1..=3 => "vulkan1.1",
-            4 | 5 => "vulkan1.2",
-            _ => "vulkan1.3",
-        };
-        let for_vulkan = [&["--target-env".into(), environment.into()], flags].concat();
-        let validity = if !flags.contains(&for_vulkan[0]) && target::validate(&self.bytes, &for_vulkan)?.is_none() {
-            Ok(for_vulkan)
-        } else {
-            target::validate(&self.bytes, flags)?.map_or_else(|| Ok(flags.to_vec()), Err)
+        let environment = environments::oldest_vulkan(self.ir().version().1);
+        let for_vulkan = environment.map(|name| [&["--target-env".into(), name.into()], flags].concat());
+        let validity = match for_vulkan.filter(|stricter| !flags.contains(&stricter[0])) {
+            Some(stricter) if validator::complaint(&self.bytes, &stricter)?.is_none() => Ok(stricter),
+            _ => validator::complaint(&self.bytes, flags)?.map_or_else(|| Ok(flags.to_vec()), Err),
         };
         Ok(self.validity.get_or_init(|| validity))
     }
@@ -99,7 +93,7 @@ impl Input {
     pub(crate) fn complaint_about(&self, flags: &[String], module: &[u8]) -> Result<Option<String>> {
         match self.validity(flags)? {
             Ok(_) if module == self.bytes => Ok(None),
-            Ok(flags) => target::validate(module, flags),
+            Ok(flags) => validator::complaint(module, flags),
             Err(complaint) => Ok(Some(complaint.clone())),
         }
     }

@@ -107,8 +107,6 @@ pub(super) fn jobs(module: &[u8], feed: &Feed) -> Result<Vec<Job>, String> {
 }
 
 fn entry_points(module: &[u8]) -> Vec<String> {
-    let names = |module: Module| {
-        module.entry_points().map(|entry| crate::ir::grammar::string(&module.operands(entry.inst)[2..])).collect()
-    };
+    let names = |module: Module| module.entry_points().map(|entry| module.entry_name(entry)).collect();
     Module::read(module).map(names).unwrap_or_default()
 }

@@ -4,6 +4,7 @@
 //! the [`register`], [`screen`]ed for bugs that are already known, confirmed, cut down by [`shrink`] and [`minimise`], and
 //! named after its [`traits`], unless its [`kinship`] with a known bug shows that they are one.
 
+mod evidence;
 mod finding;
 mod ignore;
 mod input;

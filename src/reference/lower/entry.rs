@@ -8,7 +8,7 @@ use super::types::{Lowered, Types, ensure};
 use crate::arithmetic::Rounding;
 use crate::exec::job::Stage;
 use crate::exec::{Job, Undefined};
-use crate::ir::{EntryPoint, ExecutionModel, Func, Id, Module, Op, Section, StorageClass, grammar};
+use crate::ir::{EntryPoint, ExecutionModel, Func, Id, Module, Op, Section, StorageClass};
 use crate::reference::code::instr::Instr;
 use crate::reference::code::program::{Program, View};
 
@@ -32,9 +32,7 @@ pub(in crate::reference) fn lower<'a>(
 ) -> Result<Program<'a>, Refusal> {
     let model =
         if matches!(job.stage, Stage::Fragment(_)) { ExecutionModel::Fragment } else { ExecutionModel::GLCompute };
-    let is_wanted = |entry: &EntryPoint| {
-        entry.model == Some(model) && grammar::string(&module.operands(entry.inst)[2..]) == job.entry_point
-    };
+    let is_wanted = |entry: &EntryPoint| entry.model == Some(model) && module.entry_name(*entry) == job.entry_point;
     let entry = module.entry_points().find(is_wanted).ok_or_else(|| String::from("the entry point is missing"))?;
     let main = module.func(entry.function).ok_or_else(|| String::from("the entry point has no function"))?;
     let funcs = module.call_tree(main);

@@ -8,6 +8,7 @@ mod declarations;
 mod floats;
 mod footprint;
 mod instructions;
+mod layouts;
 mod list;
 mod resources;
 mod stages;
@@ -50,6 +51,7 @@ impl Needs {
         let entry = entry.ok_or("it lacks its entry point")?;
         self.declarations(&module);
         self.stage(&entry, shader.stage)?;
+        self.block_layouts(&entry);
         self.float_controls(&entry);
         entry.instructions().for_each(|inst| self.instruction(&entry, shader.stage, inst, is_executed));
         Ok(())

@@ -114,3 +114,44 @@ fn modes_and_initialisers_need_their_features() {
     assert!(asks_for(text, "maintenance4") && asks_for(text, "shaderZeroInitializeWorkgroupMemory"));
     assert_eq!(limit(text, "maxComputeWorkGroupInvocations"), Some(24));
 }
+
+#[test]
+fn a_layout_needs_a_feature_exactly_if_the_validator_refuses_it_without() {
+    let members = [
+        ("v2float", ""),
+        ("v3float", ""),
+        ("v3double", ""),
+        ("pair", ""),
+        ("floats", ""),
+        ("vectors", ""),
+        ("columns", "| OpMemberDecorate %Block 1 ColMajor | OpMemberDecorate %Block 1 MatrixStride 8"),
+        ("columns", "| OpMemberDecorate %Block 1 RowMajor | OpMemberDecorate %Block 1 MatrixStride 12"),
+        ("columns", "| OpMemberDecorate %Block 1 RowMajor | OpMemberDecorate %Block 1 MatrixStride 16"),
+    ];
+    let mut seen = std::collections::BTreeSet::new();
+    for class in ["Uniform", "StorageBuffer"] {
+        for ((ty, notes), offset) in members.iter().flat_map(|member| [4, 8, 16].map(|offset| (member, offset))) {
+            if *ty == "v3double" && offset == 4 {
+                continue;
+            }
+            let text = format!(
+                "OpCapability Float64 | OpDecorate %Block Block | OpMemberDecorate %Block 0 Offset 0
+                OpMemberDecorate %Block 1 Offset {offset} {notes}
+                OpDecorate %buffer DescriptorSet 0 | OpDecorate %buffer Binding 0
+                OpMemberDecorate %pair 0 Offset 0 | OpMemberDecorate %pair 1 Offset 4
+                OpDecorate %floats ArrayStride 4 | OpDecorate %vectors ArrayStride 12
+                %pair = OpTypeStruct %float %v2float | %columns = OpTypeMatrix %v2float 3
+                %floats = OpTypeArray %float %uint_2 | %vectors = OpTypeArray %v3float %uint_2
+                %Block = OpTypeStruct %float %{ty} | %buffer = OpVariable %ptr_{class}_Block {class}
+                %first = OpAccessChain %ptr_{class}_float %buffer %uint_0"
+            );
+            let asks =
+                ["scalarBlockLayout", "uniformBufferStandardLayout|scalarBlockLayout"].map(|it| asks_for(&text, it));
+            let verdict = crate::testing::validate_for_vulkan(Case::new(&text).module());
+            assert_eq!(asks.contains(&true), verdict.is_err(), "{class} {ty} at {offset} {notes}: {verdict:?}");
+            assert!(class == "Uniform" || !asks[1]);
+            seen.insert(asks);
+        }
+    }
+    assert_eq!(seen.len(), 3);
+}

@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, OnceLock, PoisonError};
-use std::time::Duration;
 
 use anyhow::Result;
 use regex::Regex;
@@ -17,12 +16,11 @@ use crate::cli::flags::device::DeviceArgs;
 use crate::cli::flags::targets;
 use crate::cli::flags::values::{self, CommandLine};
 use crate::cli::single;
+use crate::host::files;
 use crate::hunt::oracle::Verdict;
 use crate::hunt::store;
 use crate::hunt::target::{Check, Invocation, Options, Spec};
 use crate::hunt::triage::{Effort, Ignore, Input, Lab, Register, Rules, Suspect, Watched, triage};
-
-const TIMEOUT: Duration = Duration::from_secs(30);
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -56,12 +54,7 @@ impl Setup {
     /// `None` without `--compiler`.
     pub(super) fn new(job: &Job, sequence: &Path, flags: &Flags, test: &test::Flags) -> Result<Option<Self>> {
         let Some(command) = &flags.compiler else { return Ok(None) };
-        let options = Options {
-            validator_flags: job.validator.given.clone(),
-            check: flags.check_output.unwrap_or_default(),
-            allow_behaviour_change: false,
-            timeout: test.test_timeout.unwrap_or(TIMEOUT),
-        };
+        let options = Options::new(job.validator.given.clone(), flags.check_output, test.test_timeout);
         let target =
             targets::open(&[Spec::Command(command.0.clone())], &options, flags.check_output, job.console)?.remove(0);
         let data = job.console.load_inputs(&job.input, None)?;
@@ -76,7 +69,7 @@ impl Setup {
             rules: Rules { pattern: flags.pattern.clone(), counts_refusals: true, ..Rules::new(options) },
             repeats: test.test_repeats.get(),
             place,
-            scratch: single::scratch()?,
+            scratch: files::temporary_folder()?,
         }))
     }
 }

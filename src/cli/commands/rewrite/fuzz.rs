@@ -10,7 +10,7 @@ use crate::cli::batch;
 use crate::cli::console::counted;
 use crate::cli::flags::fuzzing::{Choices, bad_donor, draw_seed};
 use crate::fuzz::{self, Donors, Options};
-use crate::host::formats::{self, Record, VariantFiles};
+use crate::host::formats::{self, EncodedSteps, VariantFiles};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -117,7 +117,7 @@ impl Run<'_> {
         self.job.console.summary(format_args!("{line}{caveat}"));
     }
 
-    fn variant(&self, seed: u64, files: &VariantFiles) -> Result<(Vec<u8>, Record)> {
+    fn variant(&self, seed: u64, files: &VariantFiles) -> Result<(Vec<u8>, EncodedSteps)> {
         let input = &self.job.input;
         let (mut record, mut verdict) = (files.record(), Ok(()));
         let on_step = |step| {

@@ -8,7 +8,7 @@ use crate::Module;
 use crate::cli::console::Console;
 use crate::cli::flags::validation::Flags;
 use crate::host::formats::Input;
-use crate::host::validator::{self, Verdict};
+use crate::host::validator::{self, Answer};
 
 pub(super) struct Validator {
     /// The user's own flags, with no default added.
@@ -35,13 +35,13 @@ impl Validator {
     pub(super) fn check(&self, module: &[u8]) -> Result<()> {
         if !self.missing.is_completed() {
             match validator::judge(module, &self.arguments)? {
-                Verdict::Valid => return Ok(()),
-                Verdict::Invalid(output) => {
+                Answer::Valid => return Ok(()),
+                Answer::Invalid(output) => {
                     let line = output.lines().next().unwrap_or("it gives no reason");
                     bail!("spirv-val refuses the module: {}", line.trim_start_matches("error: "))
                 }
-                Verdict::Undecided => bail!("spirv-val crashed or hung"),
-                Verdict::NotInstalled => self.missing.call_once(|| self.console.warn(validator::MISSING)),
+                Answer::Undecided => bail!("spirv-val crashed or hung"),
+                Answer::NotInstalled => self.missing.call_once(|| self.console.warn(validator::MISSING)),
             }
         }
         Module::from_bytes(module)?;

@@ -11,7 +11,6 @@ use crate::hunt::target::process::{self, End};
 
 const LEAST_DEBUGGER_TIME: Duration = Duration::from_secs(3);
 const DEBUGGER_GOES: usize = 4;
-const LOG: &str = "debugger.txt";
 
 pub(super) fn locate(run: &Run, seen: &Observation) -> Result<Option<Place>> {
     let index = seen.step.as_ref().map_or(0, |step| step.number - 1);
@@ -25,11 +24,15 @@ pub(super) fn locate(run: &Run, seen: &Observation) -> Result<Option<Place>> {
     let signature = match &seen.outcome {
         Outcome::Crashed { signature, is_bare: true } => signature,
         Outcome::Hung => {
-            let Some(launcher) = hang_probe::launcher(run.bench.timeout, run.bench.path(LOG).as_ref()) else {
+            let Some(launcher) = hang_probe::launcher(run.bench.timeout, run.bench.path(hang_probe::LOG).as_ref())
+            else {
                 return Ok(None);
             };
             behind(launcher, debugger::EXTRA_TIME)?;
-            return Ok(run.bench.read(LOG).and_then(|log| hang_probe::place(&String::from_utf8_lossy(&log))));
+            return Ok(run
+                .bench
+                .read(hang_probe::LOG)
+                .and_then(|log| hang_probe::place(&String::from_utf8_lossy(&log))));
         }
         _ => return Ok(None),
     };

@@ -6,7 +6,7 @@ mod run;
 use std::collections::HashMap;
 use std::sync::{Mutex, PoisonError};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
 use self::run::Run;
 use super::bench::{Bench, OUTPUT_FILE, VARIANT_FILE};
@@ -15,11 +15,11 @@ use super::description::{Chain, Description, Role};
 use super::identity::Identity;
 use super::interface::{Invocation, Options, Subject, Target};
 use super::observation::Observation;
+use super::process;
 use super::spec::Spec;
 use super::takes::Takes;
 use super::template::{Entry, Filling, Hole};
 use super::version::Version;
-use super::{process, tools};
 use crate::catalogue::Random;
 use crate::hunt::diagnose::Place;
 use crate::ir::Module;
@@ -34,10 +34,9 @@ pub(super) struct Chains {
 
 impl Chains {
     pub(super) fn open(spec: &Spec, slug: String, description: Description, options: &Options) -> Result<Self> {
+        description.check_programs()?;
         let commands = description.chains.iter().flat_map(|chain| &chain.commands);
-        for program in commands.clone().map(|(command, _)| command.program()) {
-            ensure!(tools::is_installed(program), "cannot run {program}: it is not on PATH, or not executable");
-        }
+
         let tested: Vec<_> =
             commands.filter(|(_, role)| *role == Role::Tested).map(|(it, _)| it.fixed_words()).collect();
         let version = Version::of_programs(description.version.clone(), &tested);

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use regex::Regex;
 
-use crate::host::interrupt;
+use crate::host::{interrupt, validator};
 use crate::hunt::diagnose::exit::{self, Exit};
 use crate::hunt::diagnose::{HANG, message, without_colours};
 use crate::hunt::target::bench::{Bench, OUTPUT_FILE, VARIANT_FILE};
@@ -15,7 +15,7 @@ use crate::hunt::target::interface::{Check, Options, Subject};
 use crate::hunt::target::observation::{Observation, Outcome, Step};
 use crate::hunt::target::process::{self, End};
 use crate::hunt::target::template::{Entry, Filling, Hole};
-use crate::hunt::target::tools;
+
 use crate::ir::Module;
 
 const NO_OUTPUT: &str = "exits with 0 and writes no output";
@@ -187,23 +187,23 @@ impl<'a> Run<'a> {
         if self.options.check == Check::None {
             return Ok(());
         }
-        let complaint = match seen.written.as_ref().map(|module| tools::validate(module, &self.options.validator_flags))
-        {
-            None => NO_OUTPUT.to_owned(),
-            Some(Ok(None)) => {
-                seen.outcome = self.comparability();
-                return Ok(());
-            }
-            Some(Ok(Some(complaint))) => {
-                seen.printed = complaint;
-                message::of_error(&seen.printed).unwrap_or_default()
-            }
-            Some(Err(error)) => {
-                interrupt::check()?;
-                seen.outcome = Outcome::Unavailable(format!("{error:#}"));
-                return Ok(());
-            }
-        };
+        let complaint =
+            match seen.written.as_ref().map(|module| validator::complaint(module, &self.options.validator_flags)) {
+                None => NO_OUTPUT.to_owned(),
+                Some(Ok(None)) => {
+                    seen.outcome = self.comparability();
+                    return Ok(());
+                }
+                Some(Ok(Some(complaint))) => {
+                    seen.printed = complaint;
+                    message::of_error(&seen.printed).unwrap_or_default()
+                }
+                Some(Err(error)) => {
+                    interrupt::check()?;
+                    seen.outcome = Outcome::Unavailable(format!("{error:#}"));
+                    return Ok(());
+                }
+            };
         seen.outcome = match self.chain.commands.iter().rfind(|(command, _)| command.names_output()) {
             Some((command, Role::Judge | Role::Helper)) => {
                 Outcome::Inconclusive(format!("{}: {complaint}", command.program()))

@@ -2,16 +2,18 @@
 
 use anyhow::Result;
 
-use super::write::add_report;
+use crate::exec::job::Bytes;
 use crate::exec::{Data, Difference, Job, Results};
+use crate::host::programs;
+use crate::hunt::bug::Class;
+use crate::hunt::report::add_report;
 use crate::hunt::store::names::*;
 use crate::hunt::store::{Amber, Files, Record, TargetSpec, WrongWord};
-use crate::hunt::target;
 use crate::vulkan::amber;
 use crate::{Facts, Variant, explain, ir};
 
 /// From `compiled` on, each field is of the smallest module: `minimal` if there is one, else `reduced`.
-pub(crate) struct Evidence<'a> {
+pub(super) struct Evidence<'a> {
     pub input: &'a [u8],
     pub facts: &'a Facts,
     pub data: &'a Data,
@@ -31,7 +33,7 @@ pub(crate) struct Evidence<'a> {
 
 impl Evidence<'_> {
     /// Every file but `finding.json`. It fills in the record's `sources`, `cannot_be_run`, `wrong_word` and `amber`.
-    pub(crate) fn files(&self, record: &mut Record) -> Result<Files> {
+    pub(super) fn files(&self, record: &mut Record) -> Result<Files> {
         let mut files = Files::new();
         let mut add = |name: &str, contents: &[u8]| drop(files.insert(name.into(), contents.into()));
         add(INPUT, self.input);
@@ -82,22 +84,32 @@ impl Evidence<'_> {
         let shader = match record.target.spec {
             TargetSpec::Driver { .. } if self.minimal.is_some() => MINIMAL,
             TargetSpec::Driver { .. } => REDUCED,
-            _ => self.difference.map(|_| WRITTEN)?,
+            _ => self.compiled.filter(|_| record.bug.class == Class::WrongResult).map(|_| WRITTEN)?,
         };
         let index = self.difference.map(|difference| difference.expected.job);
         Some(match (index, self.jobs) {
             (None, [_, _, ..]) => Err("several entry points".into()),
             (index, jobs) => match jobs.get(index.unwrap_or(0)) {
-                Some(job) => amber::script(job, self.expected, index.unwrap_or(0), shader),
+                Some(job) => amber::script(&self.as_compiled(job), self.expected, index.unwrap_or(0), shader),
                 None => Err("a pipeline around a shader that is only compiled".into()),
             },
         })
+    }
+
+    /// The same run of the compiler's output, which may have a later version, other capabilities and another name.
+    fn as_compiled(&self, job: &Job) -> Job {
+        let Some((code, Ok(module))) = self.compiled.map(|code| (code, ir::Module::read(code))) else {
+            return job.clone();
+        };
+        let names: Vec<String> = module.entry_points().map(|entry| module.entry_name(entry)).collect();
+        let entry_point = if let [only] = &names[..] { only } else { &job.entry_point };
+        Job { code: Bytes(code.into()), entry_point: entry_point.clone(), ..job.clone() }
     }
 }
 
 /// In the words of `spirv-dis`, which `spirv-as` reads back, or else in our own.
 fn assembly(module: &[u8]) -> Option<String> {
-    target::disassemble(module).or_else(|| Some(explain::disassemble(&ir::Module::read(module).ok()?)))
+    programs::disassemble(module).or_else(|| Some(explain::disassemble(&ir::Module::read(module).ok()?)))
 }
 
 /// Running the report's commands must not overwrite the evidence.
