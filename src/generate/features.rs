@@ -57,6 +57,7 @@ features! {
     MixedSigns "mixed-signs" [] 65 "signed operations on unsigned types and the reverse, and operands of either sign",
     MixedWidths "mixed-widths" [] 50 "shift amounts, indices and bit field operands of other widths than 32 bits",
     Division "division" [] 80 "integer division and remainders",
+    SignedModulo "signed-modulo" in Division [] 90 "OpSMod",
     Shifts "shifts" [] 85 "shifts",
     BitFields "bit-fields" [] 50 "OpBitFieldInsert and the two extractions",
     BitCounts "bit-counts" [] 50 "OpBitCount, OpBitReverse and the searches for a set bit",

@@ -173,7 +173,8 @@ pub(super) const OPERATIONS: &[Operation] = operations! {
     Product Same Int -> Int: Op::IMul 24;
     Quotient Same Signed -> Signed [Division]: Op::SDiv 22;
     Quotient Same OnlyUnsigned -> OnlyUnsigned [Division]: Op::UDiv 22;
-    Remainder Same Signed -> Signed [Division]: Op::SRem 5, Op::SMod 5;
+    Remainder Same Signed -> Signed [Division]: Op::SRem 5;
+    Remainder Same Signed -> Signed [SignedModulo]: Op::SMod 5;
     Remainder Same OnlyUnsigned -> OnlyUnsigned [Division]: Op::UMod 14;
     Shift Shift Int -> Int [Shifts]: Op::ShiftLeftLogical 20;
     Shift Shift Unsigned -> Unsigned [Shifts]: Op::ShiftRightLogical 18;

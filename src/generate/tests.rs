@@ -124,6 +124,7 @@ fn an_instruction_comes_with_its_feature_and_only_then() {
         (Arrays, &[], Op::TypeArray),
         (Matrices, &[Vectors], Op::MatrixTimesVector),
         (Division, &[], Op::UMod),
+        (SignedModulo, &[], Op::SMod),
         (Shifts, &[], Op::ShiftLeftLogical),
         (BitFields, &[], Op::BitFieldInsert),
         (ExtendedArithmetic, &[], Op::IAddCarry),

@@ -8,7 +8,7 @@ use super::backtrace;
 use super::signature::normalise;
 
 /// What programs say as they die, most telling first. The groups of a match make the signature.
-static LAST_WORDS: LazyLock<[Regex; 8]> = LazyLock::new(|| {
+static LAST_WORDS: LazyLock<[Regex; 9]> = LazyLock::new(|| {
     [
         r"panicked at (.*\n?.*)",
         r"(SPIR-V parsing FAILED:)\s*(?:In file (.*)\n)?(.*)",
@@ -17,6 +17,8 @@ static LAST_WORDS: LazyLock<[Regex; 8]> = LazyLock::new(|| {
         r"(LLVM ERROR: .*|UNREACHABLE executed.*)",
         r"(terminate called after throwing.*(?:\n *what\(\):.*)?)",
         r"(\S+:[0-9]+:[0-9]+: runtime error: .*)",
+        // Tint. What follows `error:` is the instruction that happens to meet the fault.
+        r"(?m)^== (IR validation failed).*\n=+\n\S* ?error: (?:[a-z_.0-9]+: )?(.*)",
         r"(?i-u:(internal compiler error))(.*)",
     ]
     .map(|pattern| Regex::new(pattern).expect("the pattern is well formed"))
@@ -109,6 +111,11 @@ mod tests {
             (
                 "SPIR-V parsing FAILED:\n    In file ../src/vtn_cfg.c:733\n    Invalid back edge to 9\n    88 bytes in",
                 "SPIR-V parsing FAILED: vtn_cfg.c Invalid back edge to N",
+            ),
+            (
+                "validate.cc:78 internal compiler error: \n===\n== IR validation failed before Dce:\n===\n\
+                 :9:3 error: spirv.add: %39 is not in scope\n",
+                "IR validation failed %N is not in scope",
             ),
             ("LLVM ERROR: Cannot select: 0x55d0: v8i32 = add", "LLVM ERROR: Cannot select: N: vNiN = add"),
             (

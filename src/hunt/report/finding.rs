@@ -112,7 +112,18 @@ fn claim(record: &Record, files: &dyn Files, has_hazards: bool) -> Vec<Block> {
         let words = format!("The fault is in command {} of {}, which runs {{}}.", failed + 1, commands.len());
         blocks.push(paragraph(&words, &[program]));
     }
+    blocks.extend(way_back(record));
     blocks
+}
+
+/// A wrong result shows only at the end of a chain, so the reader is told how to find the command at fault.
+fn way_back(record: &Record) -> Option<Block> {
+    let ([first, .., last], Class::WrongResult) = (&record.invocation.commands[..], record.bug.class) else {
+        return None;
+    };
+    let words = "Only the output of the last command can be run, so any command may be at fault. Read {} first. If it \
+                 does what the shader does, the fault is on the way back, in {}. If not, it is in {}.";
+    Some(paragraph(words, &[record.sources.last()?, last.first()?, first.first()?]))
 }
 
 /// Expected beside actual, and who else agrees.

@@ -211,3 +211,14 @@ fn amber_is_told_the_findings_device() {
     let expected = "env A=1 amber reproduce.amber -D 2";
     assert!(matches!(&blocks[1], document::Block::Code { text, .. } if text == expected), "{blocks:?}");
 }
+
+#[test]
+fn a_wrong_result_of_a_round_trip_says_how_to_tell_who_is_at_fault() {
+    let mut record = Record { sources: vec!["compiled.comp".into()], ..record(Class::WrongResult, "OpIAdd", 0) };
+    let report = |record: &Record| format!("{:?}", finding::body(record, &files(&[("compiled.comp", "text")])));
+    assert!(!report(&record).contains("on the way back"));
+    record.invocation.commands = vec![words("cc reduced.spv out.spv.comp"), words("glsl out.spv.comp out.spv")];
+    let report = report(&record);
+    let (_, advice) = report.split_once("on the way back").unwrap();
+    assert!(advice.find("\"glsl\"").unwrap() < advice.find("\"cc\"").unwrap(), "{advice}");
+}

@@ -101,6 +101,8 @@ struct ChainText {
     #[serde(default)]
     stages: Vec<Spanned<String>>,
     #[serde(default)]
+    skip_features: Vec<Spanned<String>>,
+    #[serde(default)]
     passes: Vec<Spanned<String>>,
     #[serde(default)]
     pool: Vec<Spanned<String>>,
@@ -189,6 +191,11 @@ impl Reader<'_> {
             None => Features::ALL,
         };
         let features = features.without(self.each(&file.skip_features, str::parse::<Feature>)?);
+        let mut narrow_features = Features::ALL;
+        for chain in file.chain.get_ref() {
+            narrow_features =
+                narrow_features.without(self.each(&chain.get_ref().skip_features, str::parse::<Feature>)?);
+        }
         let expansion = file.expand.as_ref().map(|text| {
             let (command, pattern) = (self.command(&text.run)?, self.read(&text.pattern, pattern)?);
             self.require(command.has(Hole::Passes), &text.run, "the command has no {passes}")?;
@@ -198,7 +205,7 @@ impl Reader<'_> {
             name: file.name.get_ref().clone(),
             version: file.version.as_ref().map(|line| self.command(line)).transpose()?.map(|it| it.fixed_words()),
             refusals: self.each(&file.refusals, pattern)?,
-            takes: Takes { features, skip_passes: self.each(&file.skip_passes, our_pass)? },
+            takes: Takes { features, narrow_features, skip_passes: self.each(&file.skip_passes, our_pass)? },
             expansion: expansion.transpose()?,
             chains: file.chain.get_ref().iter().map(|chain| self.chain(file, chain)).collect::<Result<_>>()?,
         })
@@ -311,6 +318,7 @@ mod tests {
             ("", "steps = [{ run = 'cc {} -{passes}' }]", "line 4: {passes} and"),
             ("", "steps = [{ run = 'cc {}', role = 'boss' }]", "line 4: unknown variant `boss`"),
             ("", &format!("{step}\npool = ['-a']"), "line 3: this chain has passes, and no step with {passes}"),
+            ("", &format!("{step}\nskip-features = ['int128']"), "line 5: there is no feature `int128`"),
             ("", &format!("{step}\ndraw = 0"), "line 5: draw must be from 1"),
             ("", &format!("{step}\nstages = ['pixel']"), "line 5: there is no stage `pixel`"),
             ("", &format!("{step}\n[[chain]]\n{step}"), "line 3: this chain needs a name"),

@@ -40,7 +40,7 @@ impl Driver {
         Ok(Self {
             identity: Identity { spec: Spec::Driver { device, launcher }, name, slug, version },
             runner: options,
-            takes: Takes { features, skip_passes: Vec::new() },
+            takes: Takes { features, ..Takes::default() },
             executes,
         })
     }
