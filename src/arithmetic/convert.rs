@@ -2,7 +2,7 @@
 
 use super::float::Floats;
 use super::format::{Format, Kind, power};
-use super::integer::mask;
+use super::integer::{mask, signed};
 use super::real::{Exact, Real};
 use super::spans;
 use super::value::{Cause, Level, Undefined, Value};
@@ -10,8 +10,11 @@ use super::value::{Cause, Level, Undefined, Value};
 impl Floats {
     pub(super) fn of_integer(self, a: Value, width: u32, is_signed: bool) -> Value {
         let convert = |whole: i128| self.rounded(whole as f64, (whole - whole as f64 as i128) as f64);
+        let small = a.bits().and_then(|bits| if is_signed { Some(signed(bits, width)) } else { bits.try_into().ok() });
+        if let Some(whole) = small.filter(|whole| whole.unsigned_abs() <= 1 << self.format.precision()) {
+            return Exact::leaf(whole as f64).into();
+        }
         match a {
-            Value::Bits(bits) if bits < 1 << 10 && width > 11 => Exact::leaf(f64::from(bits as u32)).into(),
             Value::Unknown { .. } => a,
             _ => {
                 let (low, high) = a.limits(width, is_signed);

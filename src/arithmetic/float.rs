@@ -19,11 +19,15 @@ pub(crate) struct Floats {
 
 impl From<Format> for Floats {
     fn from(format: Format) -> Self {
-        Self { format, precise: false, preserves_specials: false, rounding: Rounding::EitherWay }
+        Self { format, ..Self::SINGLE }
     }
 }
 
 impl Floats {
+    /// Those of a 32-bit float, when nothing is declared.
+    pub const SINGLE: Self =
+        Self { format: Format::Single, precise: false, preserves_specials: false, rounding: Rounding::EitherWay };
+
     /// `x`, which the format can hold, as a value with no history.
     pub fn leaf(self, x: f64) -> Value {
         let is_normal = x == 0.0 || (self.format.least_normal()..=self.format.greatest()).contains(&x.abs());
@@ -220,10 +224,7 @@ impl Floats {
 
     /// The product of `a` with itself, which unlike that of two equal ranges is not negative.
     pub fn square(self, a: Value) -> Value {
-        match self.multiply(a, a) {
-            Value::Range { low, high, cancelled, terms } => Value::Range { low: low.max(0.0), high, cancelled, terms },
-            other => other,
-        }
+        not_negative(self.multiply(a, a))
     }
 
     pub fn divide(self, a: Value, b: Value) -> Value {
@@ -349,4 +350,12 @@ impl Floats {
 #[inline]
 pub(super) fn spanning([a, b, c, d]: [f64; 4]) -> Real {
     Real::new(lesser(lesser(a, b), lesser(c, d)), greater(greater(a, b), greater(c, d)))
+}
+
+/// For a square, or a sum of squares, whose margin may reach below zero.
+pub(super) fn not_negative(a: Value) -> Value {
+    match a {
+        Value::Range { low, high, cancelled, terms } => Value::Range { low: low.max(0.0), high, cancelled, terms },
+        other => other,
+    }
 }

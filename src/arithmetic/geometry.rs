@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use super::convert::select;
-use super::float::Floats;
+use super::float::{Floats, not_negative};
 use super::format::Kind;
 use super::operator::Glsl;
 use super::value::{Cause, Value};
@@ -19,7 +19,8 @@ impl Floats {
     /// The dot product of `a` with itself.
     pub fn squared_length(self, a: &[Value]) -> Value {
         let loose = Self { precise: false, ..self };
-        a.iter().map(|a| loose.square(*a)).reduce(|sum, square| loose.add(sum, square)).unwrap_or(Value::Bits(0))
+        let squares = a.iter().map(|a| loose.square(*a));
+        squares.reduce(|sum, square| loose.add(sum, square)).map_or(Value::Bits(0), not_negative)
     }
 
     /// Length, Distance, Cross, Normalize, FaceForward, Reflect, Refract, Determinant or MatrixInverse. Operands that

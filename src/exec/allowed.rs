@@ -1,4 +1,4 @@
-//! What the reference says about an output besides its bytes: which scalars may differ, and who wrote each word.
+//! What the reference says about an output besides its bytes: which scalars may differ, and why.
 
 use std::fmt;
 
@@ -92,46 +92,6 @@ impl fmt::Display for Site {
             self.operands.iter().filter(|id| **id != 0).try_for_each(|id| write!(f, " %{id}"))?;
         }
         if self.block != 0 { write!(f, " in block %{}", self.block) } else { Ok(()) }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Invocation {
-    /// With its GlobalInvocationId.
-    Compute([u32; 3]),
-    /// A helper invocation may lie outside the picture.
-    Pixel([i32; 2]),
-}
-
-impl Invocation {
-    /// The global id, or the pixel and 0.
-    pub fn coordinates(self) -> [u32; 3] {
-        match self {
-            Self::Compute(id) => id,
-            Self::Pixel([x, y]) => [x.max(0).cast_unsigned(), y.max(0).cast_unsigned(), 0],
-        }
-    }
-}
-
-impl fmt::Display for Invocation {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Compute([x, y, z]) => write!(f, "invocation ({x}, {y}, {z})"),
-            Self::Pixel([x, y]) => write!(f, "pixel ({x}, {y})"),
-        }
-    }
-}
-
-/// What wrote a word last.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Writer {
-    pub invocation: Invocation,
-    pub site: Site,
-}
-
-impl fmt::Display for Writer {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}, {}", self.site, self.invocation)
     }
 }
 

@@ -11,7 +11,7 @@ pub(crate) struct Listing<'a>(pub &'a Results);
 fn scalars(output: &Output) -> Vec<(usize, usize)> {
     let mut scalars: Vec<_> = output.loose.iter().map(|loose| (loose.offset, loose.size)).collect();
     // Only the reference knows of a store that changes nothing.
-    for word in output.changes().map(|(word, _)| word).chain(output.writers.iter().map(|(word, _)| *word)) {
+    for word in output.changes().map(|(word, _)| word).chain(output.writers.words()) {
         let bytes = 4 * word..output.contents.len().min(4 * word + 4);
         if output.loose_at(bytes.start, bytes.len()).is_empty() {
             scalars.push((bytes.start, bytes.len()));

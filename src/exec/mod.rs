@@ -11,6 +11,7 @@ pub(crate) mod entry;
 mod executor;
 mod fill;
 pub(crate) mod format;
+mod grid;
 mod inputs;
 pub(crate) mod interface;
 pub(crate) mod job;
@@ -24,13 +25,16 @@ mod shapes;
 pub(crate) mod stage_inputs;
 #[cfg(test)]
 mod tests;
+mod writers;
 
-pub(crate) use self::allowed::{Allowed, Invocation, Loose, Site, Writer};
+pub(crate) use self::allowed::{Allowed, Loose, Site};
 pub(crate) use self::constants::Constants;
 pub(crate) use self::data::{BufferData, Data};
 pub(crate) use self::executor::{Ending, Executor, Phase, Undefined};
+pub(crate) use self::grid::{Grid, Invocation, unravel};
 pub(crate) use self::inputs::Inputs;
 pub(crate) use self::job::Job;
 pub(crate) use self::listing::Listing;
 pub(crate) use self::results::{Difference, Output, Results};
 pub(crate) use self::setup::prepare;
+pub(crate) use self::writers::{Store, Writers};

@@ -4,10 +4,11 @@ use std::fmt;
 
 use xxhash_rust::xxh3::Xxh3;
 
-use super::allowed::{Allowed, Loose, Writer};
+use super::allowed::{Allowed, Loose};
 use super::format::Format;
 use super::job::{Bytes, Job, Place};
 use super::picture::Picture;
+use super::writers::{Writer, Writers};
 
 /// How many wrong scalars a difference lists when it is shown.
 const LISTED: usize = 8;
@@ -30,8 +31,8 @@ pub(crate) struct Output {
     pub contents: Vec<u8>,
     /// In order of offset, and apart. Only the reference gives any.
     pub loose: Vec<Loose>,
-    /// By the index of the word, in order. Only the reference gives any.
-    pub writers: Vec<(usize, Writer)>,
+    /// Only the reference gives any.
+    pub writers: Writers,
     initial: Vec<u8>,
     /// The width, if it is an image of 8-bit RGBA.
     picture_width: Option<u32>,
@@ -72,12 +73,12 @@ impl Output {
     }
 
     fn untouched(&self) -> Self {
-        Self { contents: self.initial.clone(), loose: Vec::new(), writers: Vec::new(), ..self.clone() }
+        Self { contents: self.initial.clone(), loose: Vec::new(), writers: Writers::default(), ..self.clone() }
     }
 
     /// What last wrote the word that holds the byte at `offset`.
     pub fn writer(&self, offset: usize) -> Option<Writer> {
-        self.writers.binary_search_by_key(&(offset / 4), |(word, _)| *word).ok().map(|index| self.writers[index].1)
+        self.writers.get(offset / 4)
     }
 
     /// The loose scalars that overlap `size` bytes at `offset`.
@@ -177,7 +178,7 @@ impl Results {
             place: writable.place,
             contents: contents.0,
             loose: Vec::new(),
-            writers: Vec::new(),
+            writers: Writers::default(),
             initial: writable.initial.to_vec(),
             picture_width: writable.image.filter(|image| image.format == Format::RGBA8).map(|image| image.extent[0]),
         }));
@@ -214,7 +215,7 @@ impl Results {
     pub fn census(&self) -> Census {
         let mut census = Census::default();
         for output in self.outputs.iter().filter(|_| self.spoiled.is_none()) {
-            for (word, _) in &output.writers {
+            for word in output.writers.words() {
                 let loose = output.loose_at(4 * word, 4);
                 let has = |allowed| loose.iter().any(|loose| loose.allowed == allowed);
                 *match loose {
@@ -285,7 +286,7 @@ mod tests {
             place: Place::Descriptor { set: 0, binding, element: 0 },
             contents: contents.to_vec(),
             loose: Vec::new(),
-            writers: Vec::new(),
+            writers: Writers::default(),
             initial: vec![0; 8],
             picture_width: None,
         }

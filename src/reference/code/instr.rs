@@ -280,7 +280,7 @@ pub(in crate::reference) struct Switch {
 pub(in crate::reference) struct Chain {
     pub to: Reg,
     pub base: Reg,
-    /// What the constant indices add, but for one of a runtime array.
+    /// What the constant indices add, unless they are steps.
     pub offset: u64,
     pub steps: SmallVec<[Step; 2]>,
     /// Where a pointer has a second register: whether the last step ends the chain, so that its array goes there.
@@ -291,7 +291,7 @@ pub(in crate::reference) struct Chain {
 pub(in crate::reference) struct Step {
     pub index: Reg,
     pub width: u8,
-    /// `None` for a runtime array, which ends with its buffer.
+    /// `None` for a runtime array whose buffer is not known until the program runs.
     pub count: Option<u32>,
     pub stride: u64,
     /// How much of the chain's constant offset comes before it.

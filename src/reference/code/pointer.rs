@@ -7,6 +7,9 @@ pub(in crate::reference) const LOCAL: u32 = 1;
 /// What takes a pointer to the next element of an array of descriptors.
 pub(in crate::reference) const NEXT_VIEW: u64 = 1 << 32;
 
+/// Set in a pointer to just past the last element of an array. That may be compared or moved back, but has no view.
+pub(in crate::reference) const PAST_THE_END: u64 = 1 << 63;
+
 /// The offset of a sampler, or of a sampled image, that compares depths.
 pub(in crate::reference) const COMPARES: u32 = 1;
 

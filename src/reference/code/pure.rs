@@ -9,7 +9,7 @@ use crate::arithmetic::integer::{self, mask, signed};
 use crate::arithmetic::{self, Cause, Floats, Kind, Level, Operation, Undefined, Value, packing};
 
 /// What running an instruction may cost beyond one unit of fuel.
-const FLOAT_FUEL: u64 = 4;
+pub(super) const FLOAT_FUEL: u64 = 4;
 const SCALAR_FUEL: u64 = 10;
 const DOUBT_FUEL: u64 = 40;
 const VECTOR_FUEL: u64 = 80;
@@ -44,49 +44,24 @@ pub(in crate::reference) fn step(
             return Ok(u64::from(from.len) / 2);
         }
         Pure::Compare { floats, holds, to, a, b } => {
-            let is_held = |order| holds >> (order as i8 + 1) & 1 == 1;
-            return Ok(float(
-                [to, a, b],
-                regs,
-                origin,
-                tokens,
-                #[inline(always)]
-                |a, b| floats.compare(a, b, is_held, holds >> 3 == 1),
-            ));
+            return Ok(float([to, a, b], regs, origin, tokens, |a, b| compare(floats, holds, a, b)));
         }
-        Pure::Add { floats, to, a, b } => {
-            return Ok(float(
-                [to, a, b],
-                regs,
-                origin,
-                tokens,
-                #[inline(always)]
-                |a, b| floats.add(a, b),
-            ));
-        }
+        Pure::Add { floats, to, a, b } => return Ok(float([to, a, b], regs, origin, tokens, |a, b| floats.add(a, b))),
         Pure::Subtract { floats, to, a, b } => {
-            return Ok(float(
-                [to, a, b],
-                regs,
-                origin,
-                tokens,
-                #[inline(always)]
-                |a, b| floats.subtract(a, b),
-            ));
+            return Ok(float([to, a, b], regs, origin, tokens, |a, b| floats.subtract(a, b)));
         }
         Pure::Multiply { floats, to, a, b } => {
-            return Ok(float(
-                [to, a, b],
-                regs,
-                origin,
-                tokens,
-                #[inline(always)]
-                |a, b| floats.multiply(a, b),
-            ));
+            return Ok(float([to, a, b], regs, origin, tokens, |a, b| floats.multiply(a, b)));
         }
         _ => return other(instr, regs, origin, tokens),
     }
     Ok(0)
+}
+
+/// `holds` is that of [`Pure::Compare`].
+#[inline(always)]
+pub(super) fn compare(floats: Floats, holds: u8, a: Value, b: Value) -> Value {
+    floats.compare(a, b, |order| holds >> (order as i8 + 1) & 1 == 1, holds >> 3 == 1)
 }
 
 /// A processor is slow to read as a whole what it has just written in parts, so bits are copied as they were written.

@@ -42,7 +42,7 @@ impl Lowerer<'_> {
         let (class, laid, place) = self.pointee(operand(0))?;
         ensure(!is_local(class) && self.types.registers(laid.ty)? == 1, "it points to no shared scalar")?;
         let (kind, pointer, zero) = (self.types.kind(laid.ty)?, self.value(operand(0))?.regs.first, self.literal(0)?);
-        self.layout(laid)?;
+        self.shared_layout(laid, place.root)?;
         self.touch(place.root, op != Op::AtomicLoad);
         let (op, value, comparator) = match op {
             Op::AtomicLoad => (op, zero, zero),

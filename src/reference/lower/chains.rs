@@ -77,7 +77,7 @@ impl Lowerer<'_> {
                 offset += u64::from(within);
                 continue;
             }
-            let (element, count, stride) = match (place.descriptors.take(), module.ty(laid.ty)) {
+            let (part, count, stride) = match (place.descriptors.take(), module.ty(laid.ty)) {
                 (Some(count), Type::Array { element, .. } | Type::RuntimeArray { element }) => {
                     self.require_uniform(index)?;
                     (Laid { ty: element, ..laid }, Some(count), NEXT_VIEW)
@@ -87,7 +87,10 @@ impl Lowerer<'_> {
                 }
                 _ => self.types.elements(laid).map(|it: Elements| (it.element, it.count, it.stride.into()))?,
             };
-            laid = element;
+            laid = part;
+            let start = place.fixed.filter(|_| steps.is_empty() && element.is_none());
+            let start = start.map(|base| Pointer::from_bits(base.bits().saturating_add(offset)));
+            let count = count.or_else(|| self.runtime_length(start?, stride));
             let operand = self.sized(index, 1)?;
             let width = self.integer_width(operand)?;
             let fits = |index: &u32| count.is_some_and(|count| *index < count) && u64::from(*index) >> (width - 1) == 0;
@@ -124,8 +127,23 @@ impl Lowerer<'_> {
     pub fn pointer_stride(&mut self, pointer: Id) -> Lowered<u32> {
         match self.pointee(pointer)?.1 {
             Laid { ty, explicit: None } => self.types.registers(ty),
-            _ => self.types.array_stride(self.module.type_of(pointer).unwrap_or(Id::NONE)),
+            Laid { ty, .. } => (self.types.array_stride(self.module.type_of(pointer).unwrap_or(Id::NONE)))
+                .or_else(|missing| self.stride_of_arrays(ty).ok_or(missing)),
         }
+    }
+
+    /// The stride that all arrays of `element` have, for a pointer whose own type states none.
+    fn stride_of_arrays(&self, element: Id) -> Option<u32> {
+        let module = self.module;
+        let arrays = module.users(element).filter(|it| matches!(module.op(*it), Op::TypeArray | Op::TypeRuntimeArray));
+        let mut strides = arrays.filter_map(|array| self.types.array_stride(module.result(array)).ok());
+        strides.next().filter(|first| strides.all(|stride| stride == *first))
+    }
+
+    /// How many elements fit a buffer from `start` on.
+    fn runtime_length(&self, start: Pointer, stride: u64) -> Option<u32> {
+        let region = self.program.regions.get(self.program.views.get(start.view as usize)?.region)?;
+        Some((u64::from(region.size.saturating_sub(start.offset)) / stride) as u32)
     }
 
     fn stride(&mut self, base: Id, element: Id) -> Lowered<Reg> {

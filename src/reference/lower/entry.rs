@@ -95,7 +95,7 @@ impl<'a> Lowerer<'a> {
             is_all_coherent: resources::is_all_coherent(module),
             has_vulkan_model: module.section(Section::MemoryModel).any(is_vulkan),
             has_workgroup_blocks: entry.interface.iter().any(is_block),
-            granule: 4,
+            granules: Default::default(),
         }
     }
 

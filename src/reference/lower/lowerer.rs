@@ -87,7 +87,8 @@ pub(super) struct Lowerer<'a> {
     /// The values of all constants. While they are worked out, this is empty and they are the registers.
     pub pool: Vec<Value>,
     pub literals: FxHashMap<u64, Reg>,
-    pub layouts: FxHashMap<Laid, u32>,
+    /// Each place in `Program::layouts`, with the bytes of the narrowest scalar there, up to 4.
+    pub layouts: FxHashMap<Laid, (u32, u32)>,
     pub laid_out_scalars: usize,
     pub callees: FxHashMap<Id, Callee>,
     pub frame: Frame,
@@ -101,8 +102,8 @@ pub(super) struct Lowerer<'a> {
     pub is_all_coherent: bool,
     /// Workgroup variables are blocks that share their bytes.
     pub has_workgroup_blocks: bool,
-    /// The fewest bytes that one access to a buffer takes, up to 4.
-    pub granule: u32,
+    /// For the root of each pointer into a buffer, the fewest bytes that one access takes, up to 4.
+    pub granules: FxHashMap<Id, u32>,
 }
 
 impl Lowerer<'_> {

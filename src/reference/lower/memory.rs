@@ -8,8 +8,8 @@ use super::lowerer::{Lowerer, Operand, Place};
 use super::types::{Laid, Lowered, ensure};
 use crate::arithmetic::Cause;
 use crate::ir::{Decoration, Id, Inst, Op, StorageClass};
-use crate::reference::code::instr::{Instr, Pure, Regs};
-use crate::reference::code::pointer::{LOCAL, Pointer};
+use crate::reference::code::instr::{Instr, Pure, Reg, Regs};
+use crate::reference::code::pointer::{LOCAL, PAST_THE_END, Pointer};
 use crate::reference::limits;
 
 pub(super) fn is_local(class: StorageClass) -> bool {
@@ -62,9 +62,16 @@ impl Lowerer<'_> {
         Ok(true)
     }
 
+    /// A pointer without what marks it as past the end of its array.
+    fn address(&mut self, pointer: Id) -> Lowered<Reg> {
+        let a = self.sized(pointer, self.types.pointer_registers)?.regs.first;
+        let (to, b) = (self.borrow(1)?.first, self.literal(!PAST_THE_END)?);
+        self.pure(Pure::Integer { op: Op::BitwiseAnd, widths: [64; 2], to, a, b });
+        Ok(to)
+    }
+
     fn compare_pointers(&mut self, op: Op, [left, right]: [&u32; 2]) -> Lowered {
-        let len = self.types.pointer_registers;
-        let (a, b) = (self.sized(left.into(), len)?.regs.first, self.sized(right.into(), len)?.regs.first);
+        let (a, b) = (self.address(left.into())?, self.address(right.into())?);
         let to = self.scalar_result()?;
         if op == Op::PtrDiff {
             let width = self.types.kind(self.module.result_type(self.source))?.width() as u8;
@@ -93,19 +100,27 @@ impl Lowerer<'_> {
 
     /// The place in `Program::layouts` of the scalars of a type.
     pub fn layout(&mut self, laid: Laid) -> Lowered<u32> {
-        if let Some(index) = self.layouts.get(&laid) {
+        if let Some((index, _)) = self.layouts.get(&laid) {
             return Ok(*index);
         }
         self.laid_out_scalars += self.types.registers(laid.ty)? as usize;
         ensure(self.laid_out_scalars <= limits::LAID_OUT_SCALARS, "it moves too large a value")?;
         let scalars = self.types.scalars(laid)?.into_iter().map(|(offset, ty)| Ok((offset, self.types.kind(ty)?)));
         let scalars: Vec<_> = scalars.collect::<Lowered<_>>()?;
-        if laid.explicit.is_some() {
-            self.granule = scalars.iter().fold(self.granule, |least, (_, kind)| least.min(kind.width().div_ceil(8)));
-        }
-        self.layouts.insert(laid, self.program.layouts.len() as u32);
+        let granule = scalars.iter().fold(4, |least, (_, kind)| kind.width().div_ceil(8).min(least));
+        self.layouts.insert(laid, (self.program.layouts.len() as u32, granule));
         self.program.layouts.push(scalars);
         Ok(self.program.layouts.len() as u32 - 1)
+    }
+
+    /// The same, for an access to shared memory by way of `root`.
+    pub fn shared_layout(&mut self, laid: Laid, root: Id) -> Lowered<u32> {
+        let layout = self.layout(laid)?;
+        if laid.explicit.is_some() {
+            let granule = self.granules.entry(root).or_insert(4);
+            *granule = self.layouts[&laid].1.min(*granule);
+        }
+        Ok(layout)
     }
 
     fn is_coherent(&self, class: StorageClass, place: Place, flags: u32) -> bool {
@@ -152,7 +167,7 @@ impl Lowerer<'_> {
                 self.emit(Instr::LoadLocal { to, pointer });
             }
             (false, _) => {
-                let (pointer, layout) = (self.value(pointer)?.regs.first, self.layout(laid)?);
+                let (pointer, layout) = (self.value(pointer)?.regs.first, self.shared_layout(laid, place.root)?);
                 let root = self.places.get(place.root).and_then(|root| NonZeroU32::new(root.fixed?.view));
                 self.emit(Instr::Load {
                     to: to.first,
@@ -197,7 +212,7 @@ impl Lowerer<'_> {
                 self.emit(Instr::StoreLocal { from, pointer });
             }
             (false, _) => {
-                let (pointer, layout) = (self.value(pointer)?.regs.first, self.layout(laid)?);
+                let (pointer, layout) = (self.value(pointer)?.regs.first, self.shared_layout(laid, place.root)?);
                 let is_coherent = self.is_coherent(class, place, flags);
                 self.emit(Instr::Store { from: from.first, pointer, layout, is_coherent });
             }

@@ -7,7 +7,7 @@ use crate::arithmetic::{Cause, Value};
 use crate::exec::job::{self, Binding, DescriptorKind, Dimension, Resource};
 use crate::ir::{Decoration, Id, Inst, Module, Op, Section, StorageClass, Type};
 use crate::reference::code::instr::Class;
-use crate::reference::code::pointer::{COMPARES, Pointer};
+use crate::reference::code::pointer::{COMPARES, LOCAL, Pointer};
 use crate::reference::code::program::{Initial, Region, Texture, View};
 
 /// The room that Workgroup blocks get. No device has as much.
@@ -108,23 +108,34 @@ impl<'a> Lowerer<'a> {
         (first..first + binding.elements.len()).collect()
     }
 
+    /// The regions of a global variable that invocations share. Any other root has none of its own.
+    fn regions_of(&self, root: Id) -> Vec<usize> {
+        let Some(Place { fixed: Some(Pointer { view, .. }), descriptors, .. }) = *self.places.get(root) else {
+            return Vec::new();
+        };
+        let views = self.program.views.iter().skip(view as usize).take(descriptors.unwrap_or(1) as usize);
+        views.filter(|_| view > LOCAL).map(|view| view.region).collect()
+    }
+
     /// `written` has the variables that the entry point may write, and [`Id::NONE`] if it may write any.
     pub fn settle_regions(&mut self, written: &[Id]) {
-        let Lowerer { program, places, .. } = self;
-        for place in written.iter().filter_map(|id| *places.get(*id)) {
-            let first = place.fixed.map_or(0, |pointer| pointer.view as usize);
-            for view in
-                program.views.iter().skip(first).take(place.descriptors.unwrap_or(1) as usize).filter(|_| first > 1)
-            {
-                program.regions[view.region].may_be_written = true;
-            }
+        for root in written {
+            self.regions_of(*root).into_iter().for_each(|index| self.program.regions[index].may_be_written = true);
         }
-        for region in &mut program.regions {
+        let (mut granules, mut anywhere) = (vec![4; self.program.regions.len()], 4);
+        for (&root, &granule) in &self.granules {
+            let regions = self.regions_of(root);
+            if regions.is_empty() {
+                anywhere = granule.min(anywhere);
+            }
+            regions.into_iter().for_each(|index| granules[index] = granule.min(granules[index]));
+        }
+        for (region, granule) in self.program.regions.iter_mut().zip(granules) {
             let is_workgroup = region.class == Class::Workgroup;
             region.may_be_written =
                 is_workgroup || region.place.is_some() && (region.may_be_written || written.contains(&Id::NONE));
             if region.texture.is_none() {
-                region.granule = region.granule.map(|_| self.granule);
+                region.granule = region.granule.map(|_| granule.min(anywhere));
             }
         }
     }

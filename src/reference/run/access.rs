@@ -59,15 +59,20 @@ impl Machine<'_> {
         (!thread.is_helper).then(|| Stamp::new(thread.who, self.memory.clock.now, thread.pc, is_coherent))
     }
 
-    /// Loads one word that has been accessed before, or says that it takes more.
+    /// Loads one word the short way, or says that it takes more.
     #[inline(always)]
     pub fn load_word(&mut self, thread: &mut Thread, [to, pointer]: [Reg; 2], is_coherent: bool) -> Option<()> {
-        let stamp = Stamp::new(thread.who, self.memory.clock.now, thread.pc, is_coherent);
-        let (cell, clock, class) =
-            self.memory.plain_cell(Pointer::from_bits(thread.regs[pointer as usize].bits()?), stamp)?;
-        thread.regs[to as usize] = Value::Bits(cell.value.bits()?);
-        clock.note_read(&mut cell.reads, stamp, class);
-        thread.unreleased |= 1 << class as u8;
+        let pointer = Pointer::from_bits(thread.regs[pointer as usize].bits()?);
+        if let Some(bytes) = self.memory.unchanging(pointer) {
+            thread.regs[to as usize] = Value::Bits(u32::from_le_bytes(*bytes.first_chunk()?).into());
+        } else {
+            let stamp = Stamp::new(thread.who, self.memory.clock.now, thread.pc, is_coherent);
+            let (cell, clock, class) = self.memory.plain_cell(pointer, stamp)?;
+            thread.regs[to as usize] = Value::Bits(cell.value.bits()?);
+            clock.note_read(&mut cell.reads, stamp, class);
+            cell.view = pointer.view;
+            thread.unreleased |= 1 << class as u8;
+        }
         self.fuel -= WORD_FUEL;
         Some(())
     }
@@ -80,12 +85,12 @@ impl Machine<'_> {
         kind: Kind,
         is_coherent: bool,
     ) -> Option<()> {
+        let pointer = Pointer::from_bits(thread.regs[pointer as usize].bits()?);
         let stamp = Stamp::new(thread.who, self.memory.clock.now, thread.pc, is_coherent);
-        let (cell, clock, class) =
-            self.memory.plain_cell(Pointer::from_bits(thread.regs[pointer as usize].bits()?), stamp)?;
+        let (cell, clock, class) = self.memory.plain_cell(pointer, stamp)?;
         cell.reads.iter().try_for_each(|read| clock.check(*read, stamp, class)).ok()?;
-        cell.set(Value::Bits(thread.regs[from as usize].bits()?), kind, 0);
-        cell.write = stamp;
+        cell.set(thread.regs[from as usize], kind, 0);
+        (cell.write, cell.view) = (stamp, pointer.view);
         thread.unreleased |= 1 << class as u8;
         self.fuel -= WORD_FUEL;
         Some(())

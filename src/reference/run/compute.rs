@@ -4,10 +4,10 @@ use rustc_hash::FxHashMap;
 
 use super::crew::Crew;
 use super::machine::Machine;
-use super::thread::{Halt, Stop, Thread, unravel};
+use super::thread::{Halt, Stop, Thread};
 use super::{derivatives, stage_inputs};
 use crate::arithmetic::Cause;
-use crate::exec::Undefined;
+use crate::exec::{Undefined, unravel};
 use crate::reference::code::instr::{Classes, Derivative, Meeting};
 
 /// For starting an invocation.

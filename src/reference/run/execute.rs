@@ -11,7 +11,7 @@ use crate::reference::code::quick::Quick;
 #[inline(always)]
 fn run_quick(code: &[Quick], regs: &mut [Value], mut pc: Pc, mut fuel: i64) -> (Pc, i64) {
     while fuel > 0
-        && let Some(next) = code[pc as usize].step(pc, regs)
+        && let Some(next) = code[pc as usize].step(pc, regs, &mut fuel)
     {
         (pc, fuel) = (next, fuel - 1);
     }

@@ -5,11 +5,11 @@ use rustc_hash::FxHashSet;
 use super::machine::Machine;
 use super::memory::Memory;
 use super::picture::Canvas;
-use super::thread::{Grid, Halt};
+use super::thread::Halt;
 use super::trace::Trace;
 use super::{compute, fragment, outputs};
 use crate::exec::job::{Bytes, Stage};
-use crate::exec::{Job, Results, Undefined};
+use crate::exec::{Grid, Job, Results, Undefined, Writers};
 use crate::reference::code::program::Program;
 use crate::reference::limits;
 
@@ -68,6 +68,7 @@ pub(in crate::reference) fn job<'a>(
     let first = results.outputs.len();
     results.add(index, job, job.writables().iter().map(|writable| Bytes(writable.initial.to_vec())).collect());
     for output in results.outputs[first..].iter_mut().filter(|_| ending.is_ok()) {
+        output.writers = Writers::new(machine.grid);
         outputs::of_memory(&machine, output);
         canvas.iter().for_each(|canvas| outputs::of_canvas(program, canvas, output));
     }

@@ -2,10 +2,10 @@
 
 use super::memory::Memory;
 use super::races::Fault;
-use super::thread::{Grid, Halt, Stop, Thread};
+use super::thread::{Halt, Stop, Thread};
 use super::trace::Trace;
 use crate::arithmetic::{Kind, Level, Value};
-use crate::exec::Undefined;
+use crate::exec::{Grid, Undefined};
 use crate::reference::code::instr::Reg;
 use crate::reference::code::program::Program;
 use crate::reference::code::pure::Trap;
@@ -101,7 +101,7 @@ impl Machine<'_> {
     #[cold]
     pub fn fault(&self, thread: &Thread, fault: Fault) -> Stop {
         match fault {
-            Fault::OutOfBounds => self.fail(thread, "it accesses memory past the end of its resource", true),
+            Fault::OutOfBounds => self.fail(thread, "it accesses memory past the end of its array or resource", true),
             Fault::Null => self.fail(thread, "it accesses memory through a null pointer", true),
             Fault::ReadOnly => self.fail(thread, "it writes to memory that is only for reading", true),
             Fault::Aliased => self.fail(thread, "two variables that are not both Aliased reach the same memory", false),

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::races::{Clock, Fault, Phase, Stamp};
 use crate::arithmetic::{Cause, Kind, Value, bitcast, packing};
 use crate::reference::code::instr::Class;
-use crate::reference::code::pointer::{LOCAL, Pointer};
+use crate::reference::code::pointer::{LOCAL, PAST_THE_END, Pointer};
 use crate::reference::code::program::{Initial, Program, Region, View};
 use crate::reference::code::pure::put;
 use crate::reference::limits;
@@ -24,8 +24,8 @@ pub(super) struct Cell {
     pub has_phase: bool,
     pub write: Stamp,
     pub reads: [Stamp; 2],
-    /// The view through which it was last accessed.
-    view: u32,
+    /// The view through which it was last accessed, or 0.
+    pub view: u32,
 }
 
 /// The cells of one region.
@@ -126,7 +126,11 @@ impl<'a> Memory<'a> {
 
     #[inline]
     pub fn view(&self, pointer: Pointer) -> Result<View, Fault> {
-        self.program.views.get(pointer.view as usize).copied().filter(|_| pointer.view > LOCAL).ok_or(Fault::Null)
+        match self.program.views.get(pointer.view as usize) {
+            Some(view) if pointer.view > LOCAL => Ok(*view),
+            _ if pointer.bits() & PAST_THE_END != 0 => Err(Fault::OutOfBounds),
+            _ => Err(Fault::Null),
+        }
     }
 
     #[inline(always)]
@@ -205,6 +209,17 @@ impl<'a> Memory<'a> {
         self.cells[span.region].phases.get(&index).map_or(Ok(()), |it| it.check(&self.clock, stamp, writes, class))
     }
 
+    /// The bytes from `pointer` on, if nothing may write them.
+    #[inline(always)]
+    pub fn unchanging(&self, pointer: Pointer) -> Option<&'a [u8]> {
+        match self.program.regions[self.view(pointer).ok()?.region] {
+            Region { may_be_written: false, initial: Initial::Bytes(bytes), .. } => {
+                bytes.get(pointer.offset as usize..)
+            }
+            _ => None,
+        }
+    }
+
     /// The one cell of a 32-bit scalar that exists already, if an access needs no more than to be checked against it.
     #[inline(always)]
     pub fn plain_cell(&mut self, pointer: Pointer, stamp: Stamp) -> Option<(&mut Cell, &Clock, Class)> {
@@ -217,7 +232,10 @@ impl<'a> Memory<'a> {
         };
         let page = cells.index.get(number / PAGE)?.checked_sub(1)?;
         let cell = &mut cells.pages[page as usize].1[number % PAGE];
-        let is_plain = cell.view == pointer.view && !cell.has_phase && cell.kind.width() == 32 && !self.is_reshaded;
+        let is_plain = (cell.view == pointer.view || cell.view == 0)
+            && !cell.has_phase
+            && cell.kind.width() == 32
+            && !self.is_reshaded;
         (is_plain && self.clock.check(cell.write, stamp, region.class).is_ok()).then_some((
             cell,
             &self.clock,

@@ -5,7 +5,7 @@ use super::memory::Cells;
 use super::picture::Canvas;
 use super::texels;
 use crate::arithmetic::{Cause, Floats, Format, Kind, Level, Value};
-use crate::exec::{Allowed, Loose, Output, Writer};
+use crate::exec::{Allowed, Loose, Output, Store};
 use crate::reference::code::program::Program;
 
 /// What a value in memory may be, with the bits that stand for it in a picture, if any do.
@@ -45,18 +45,22 @@ fn allowed(program: &Program, value: Value, kind: Kind) -> (Allowed, Option<u64>
     }
 }
 
-fn put(program: &Program, output: &mut Output, offset: usize, (value, kind): (Value, Kind), writer: Option<Writer>) {
-    let ((allowed, bits, cause), size) = (allowed(program, value, kind), kind.width().div_ceil(8) as usize);
+#[inline(always)]
+fn put(program: &Program, output: &mut Output, offset: usize, (value, kind): (Value, Kind), store: Store) {
+    let size = kind.width().div_ceil(8) as usize;
     let Some(bytes) = output.contents.get_mut(offset..offset + size) else { return };
-    bits.inspect(|bits| bytes.copy_from_slice(&bits.to_le_bytes()[..size]));
-    if !matches!(allowed, Allowed::Bits { extent: 0, .. }) {
-        let origin = value.doubt().and_then(|(_, origin)| program.origin(origin));
-        output.loose.push(Loose { offset, size, allowed, cause, origin });
-    }
-    for (word, writer) in (offset / 4..(offset + size).div_ceil(4)).filter_map(|word| Some((word, writer?))) {
-        if output.writers.last().is_none_or(|(last, _)| *last != word) {
-            output.writers.push((word, writer));
+    if let (Value::Bits(bits), Kind::Int(32)) = (value, kind) {
+        bytes.copy_from_slice(&(bits as u32).to_le_bytes());
+    } else {
+        let (allowed, bits, cause) = allowed(program, value, kind);
+        bits.inspect(|bits| bytes.iter_mut().zip(bits.to_le_bytes()).for_each(|(byte, new)| *byte = new));
+        if !matches!(allowed, Allowed::Bits { extent: 0, .. }) {
+            let origin = value.doubt().and_then(|(_, origin)| program.origin(origin));
+            output.loose.push(Loose { offset, size, allowed, cause, origin });
         }
+    }
+    for word in offset / 4..(offset + size).div_ceil(4) {
+        output.writers.add(word, store, || program.site(store.instruction));
     }
 }
 
@@ -67,32 +71,38 @@ pub(super) fn of_memory(machine: &Machine, output: &mut Output) {
     let (cells, granule): (&Cells, u32) = (&machine.memory.cells[index], program.regions[index].granule.unwrap_or(4));
     let mut next = 0;
     for (number, cell) in cells.written() {
-        let atomic = cells.phases.get(&number).and_then(|phase| phase.last_writer);
+        let atomic = if cell.has_phase { cells.phases.get(&number).and_then(|phase| phase.last_writer) } else { None };
         let last = atomic.filter(|atomic| atomic.time >= cell.write.time).unwrap_or(cell.write);
         if number < next || last.time == 0 {
             continue;
         }
-        let count = (cell.kind.width() / 8 / granule).max(1);
-        let scalar = match cells.whole(number, count, cell.kind.width()) {
+        let count = |kind: Kind| (kind.width() >> (8 * granule).trailing_zeros()).max(1);
+        let scalar = match cells.whole(number, count(cell.kind), cell.kind.width()) {
             Some(_) => (cell.value, cell.kind),
             None => (cell.piece(8 * granule), Kind::Int(8 * granule as u8)),
         };
-        next = number + (scalar.1.width() / 8 / granule).max(1);
-        let writer = Writer { invocation: machine.grid.invocation(last.who), site: program.site(last.pc()) };
-        put(program, output, number as usize * granule as usize, scalar, Some(writer));
+        next = number + count(scalar.1);
+        put(
+            program,
+            output,
+            number as usize * granule as usize,
+            scalar,
+            Store { who: last.who, instruction: last.pc() },
+        );
     }
 }
 
 /// Fills in an attachment.
 pub(super) fn of_canvas(program: &Program, canvas: &Canvas, output: &mut Output) {
     let channels: Vec<_> = canvas.channels.iter().filter(|channel| channel.place == output.place).collect();
-    for pixel in 0..channels.first().map_or(0, |channel| channel.pixels.len()) {
-        for (channel, (value, origin)) in channels.iter().filter_map(|channel| Some((channel, channel.pixels[pixel]?)))
-        {
-            let offset = channel.offset(pixel);
-            let is_new = output.writers.last().is_none_or(|(word, _)| *word != offset / 4);
-            let writer = if is_new { canvas.writer(program, pixel, origin) } else { None };
-            put(program, output, offset, (value, texels::stored_kind(channel.image.format)), writer);
+    let Some(first) = channels.first() else { return };
+    let kind = texels::stored_kind(first.image.format);
+    for pixel in 0..first.pixels.len() {
+        let who = canvas.who(pixel);
+        for channel in &channels {
+            if let Some((value, origin)) = channel.pixels[pixel] {
+                put(program, output, channel.offset(pixel), (value, kind), Store { who, instruction: origin - 1 });
+            }
         }
     }
 }

@@ -6,8 +6,8 @@ use super::machine::Machine;
 use super::texels;
 use super::thread::{Halt, Thread};
 use crate::arithmetic::{Cause, Floats, Format, Kind, Level, Value, hull};
+use crate::exec::Invocation;
 use crate::exec::job::{Draw, Image, Place, TARGET_SIZE};
-use crate::exec::{Invocation, Writer};
 use crate::reference::code::program::{Colour, Outlet, Program};
 
 /// One channel of one attachment.
@@ -28,7 +28,7 @@ pub(super) struct Canvas<'a> {
 impl Channel<'_> {
     /// In bytes.
     pub fn size(&self) -> usize {
-        self.image.format.texel_size() / self.image.format.channels
+        self.image.format.channel.size()
     }
 
     pub fn offset(&self, pixel: usize) -> usize {
@@ -107,9 +107,10 @@ impl<'a> Canvas<'a> {
         if let Invocation::Pixel(pixel) = machine.grid.invocation(thread.who) { self.index(pixel) } else { None }
     }
 
-    pub fn writer(&self, program: &Program, pixel: usize, origin: u32) -> Option<Writer> {
-        let place = [pixel % self.size[0] as usize, pixel / self.size[0] as usize].map(|place| place as i32);
-        Some(Writer { invocation: Invocation::Pixel(place), site: program.origin(origin)? })
+    /// The number of the invocation that shades a pixel.
+    pub fn who(&self, pixel: usize) -> u32 {
+        let (pixel, width) = (pixel as u32, self.size[0]);
+        (pixel / width + 1) * (width + 2) + pixel % width + 1
     }
 
     /// Adds the outputs of one path through a pixel to what the pixel may hold.
@@ -132,7 +133,8 @@ impl<'a> Canvas<'a> {
                 continue;
             }
             let store = channel.source.and_then(|source| thread.regs[source.outlet.writer as usize].doubt());
-            channel.put(pixel, channel.shaded(machine, thread)?, store.map_or(thread.pc + 1, |(_, origin)| origin));
+            let origin = store.map(|(_, origin)| origin).filter(|origin| *origin != 0);
+            channel.put(pixel, channel.shaded(machine, thread)?, origin.unwrap_or(thread.pc + 1));
         }
         Ok(())
     }

@@ -5,7 +5,7 @@ use super::thread::{Stop, Thread};
 use crate::arithmetic::integer::{mask, signed};
 use crate::arithmetic::{Cause, Level, Value};
 use crate::reference::code::instr::{Chain, Reg, Step};
-use crate::reference::code::pointer::Pointer;
+use crate::reference::code::pointer::{PAST_THE_END, Pointer};
 use crate::reference::code::pure::{check_index, put};
 use crate::reference::limits;
 
@@ -31,29 +31,8 @@ impl Machine<'_> {
         region.map_or((0, 0), |region| (region, self.program.regions[region].size.saturating_sub(pointer.offset)))
     }
 
-    #[inline(always)]
-    pub fn chain(&mut self, thread: &mut Thread, chain: &Chain) -> Result<(), Stop> {
-        if let (&[step], None, Value::Bits(base)) =
-            (&chain.steps[..], chain.keeps_bounds, &thread.regs[chain.base as usize])
-            && let Value::Bits(index) = thread.regs[step.index as usize]
-            && index >> (step.width - 1) == 0
-        {
-            let room = || self.room(Pointer::from_bits(base.wrapping_add(step.start))).1;
-            if step
-                .count
-                .map_or_else(|| (index + 1).saturating_mul(step.stride) <= room().into(), |count| index < count.into())
-            {
-                let bits = base.wrapping_add(chain.offset).wrapping_add(index.wrapping_mul(step.stride));
-                thread.regs[chain.to as usize] = Value::Bits(bits);
-                self.fuel -= 1;
-                return Ok(());
-            }
-        }
-        self.any_chain(thread, chain)
-    }
-
     #[inline(never)]
-    fn any_chain(&mut self, thread: &mut Thread, chain: &Chain) -> Result<(), Stop> {
+    pub fn chain(&mut self, thread: &mut Thread, chain: &Chain) -> Result<(), Stop> {
         let Value::Bits(mut bits) = thread.regs[chain.base as usize] else {
             thread.regs[chain.to as usize] = thread.regs[chain.base as usize];
             return Ok(());
@@ -101,13 +80,18 @@ impl Machine<'_> {
         let (mut moved, bounds) = (thread.regs[from as usize], thread.regs[from as usize + 1]);
         let steps = signed(self.known(thread, index, width)?, width.into());
         if let (Value::Bits(bits), Value::Bits(bounds), true) = (moved, bounds, steps != 0) {
-            let (pointer, start) = (Pointer::from_bits(bits), i128::from(bounds >> 32));
+            let pointer = Pointer::from_bits(bits & !PAST_THE_END);
+            let array = i128::from(bounds >> 32)..i128::from((bounds >> 32) + (bounds & mask(32)));
             let offset = i128::from(pointer.offset) + i128::from(steps) * i128::from(stride);
-            moved = Pointer { offset: offset as u32, ..pointer }.value();
-            if !(start..start + i128::from(bounds & mask(32))).contains(&offset) {
-                self.suspect(thread, &format!("the element {steps} lies outside the pointer's array"));
-                moved = Value::Unknown { cause: Cause::OutOfRange, origin: thread.pc + 1 };
-            }
+            let bits = Pointer { offset: offset as u32, ..pointer }.bits();
+            moved = if array.contains(&offset) {
+                Value::Bits(bits)
+            } else if offset == array.end && !array.is_empty() {
+                Value::Bits(bits | PAST_THE_END)
+            } else {
+                self.suspect(thread, &format!("a step of {steps} leaves the pointer's array"));
+                Value::Unknown { cause: Cause::OutOfRange, origin: thread.pc + 1 }
+            };
         }
         (thread.regs[to as usize], thread.regs[to as usize + 1]) = (moved, bounds);
         Ok(())

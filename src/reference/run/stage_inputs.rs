@@ -2,9 +2,9 @@
 
 use spirv::BuiltIn;
 
-use super::thread::unravel;
 use crate::arithmetic::{Cause, Floats, Format, Kind, Value};
 use crate::exec::job::CORNERS;
+use crate::exec::unravel;
 use crate::reference::code::program::{Program, Varying};
 use crate::reference::code::tokens::{LANES, OWN_LANE};
 

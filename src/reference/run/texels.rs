@@ -9,7 +9,7 @@ const READ_ERROR: f64 = 1.0 / 16384.0;
 
 /// What one channel is in memory. A packed texel counts as one.
 pub(super) fn stored_kind(format: Format) -> Kind {
-    let width = 8 * (format.texel_size() / format.channels) as u32;
+    let width = 8 * format.channel.size() as u32;
     match (format.channel, FloatFormat::of_width(width)) {
         (Channel::Float(_), Some(format)) => Kind::Float(format),
         _ => Kind::Int(width as u8),
@@ -37,6 +37,7 @@ pub(super) fn encode(format: Format, value: Value, kind: Kind, is_signed: bool) 
         }
         (Channel::Snorm(_), Kind::Float(from)) => packing::normalise(value, from, stored.width(), true),
         (Channel::Float(_), _) => resize(value, kind, stored, false),
+        (Channel::Uint(_) | Channel::Sint(_), _) if kind == stored => value,
         (Channel::Uint(_) | Channel::Sint(_), Kind::Int(_)) => {
             let is_signed =
                 if stored.width() < kind.width() { matches!(format.channel, Channel::Sint(_)) } else { is_signed };

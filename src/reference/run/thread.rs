@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::arithmetic::Value;
-use crate::exec::{Invocation, Undefined};
+use crate::exec::Undefined;
 use crate::reference::code::instr::{Classes, Pc, Reg};
 
 #[derive(Clone)]
@@ -14,7 +14,7 @@ pub(super) struct Thread {
     pub pc: Pc,
     /// The calls that have not returned.
     pub calls: SmallVec<[Pc; 8]>,
-    /// Its number in the [`Grid`].
+    /// Its number in the [`Grid`](crate::exec::Grid).
     pub who: u32,
     pub is_helper: bool,
     /// A real run may not include it, or may take another path.
@@ -56,36 +56,5 @@ pub(in crate::reference) enum Halt {
 impl From<Halt> for Stop {
     fn from(halt: Halt) -> Self {
         Self::Halts(Box::new(halt))
-    }
-}
-
-/// How invocations are numbered.
-#[derive(Clone, Copy)]
-pub(super) enum Grid {
-    /// Workgroup by workgroup.
-    Dispatch { size: [u32; 3], groups: [u32; 3] },
-    /// Row by row, with a border of one pixel for helper invocations.
-    Picture { width: u32 },
-}
-
-/// The place in a box of that size of the point with that number.
-pub(super) fn unravel(number: u32, [width, height, _]: [u32; 3]) -> [u32; 3] {
-    [number % width, number / width % height, number / width / height]
-}
-
-impl Grid {
-    pub fn invocation(self, who: u32) -> Invocation {
-        match self {
-            Self::Dispatch { size, groups } => {
-                let each: u32 = size.iter().product();
-                let (group, local) = (unravel(who / each, groups), unravel(who % each, size));
-                Invocation::Compute(
-                    [0, 1, 2].map(|axis| group[axis].wrapping_mul(size[axis]).wrapping_add(local[axis])),
-                )
-            }
-            Self::Picture { width } => {
-                Invocation::Pixel([who % (width + 2), who / (width + 2)].map(|place| place.cast_signed() - 1))
-            }
-        }
     }
 }

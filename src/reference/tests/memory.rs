@@ -90,6 +90,44 @@ fn a_variable_pointer_stays_within_its_array() {
 }
 
 #[test]
+fn a_pointer_just_past_its_array_may_be_compared_and_moved_back() {
+    let with_end = |elements, code: &str| {
+        result(&format!(
+            "; version 1.5
+            OpCapability VariablePointers | OpDecorate %ptr_Workgroup_uint ArrayStride 4
+            %pair = OpTypeStruct %arr3_uint %uint | %shared = OpVariable %ptr_Workgroup_pair Workgroup
+            %after = OpAccessChain %ptr_Workgroup_uint %shared %uint_1 | OpStore %after %uint_8
+            %first = OpAccessChain %ptr_Workgroup_uint %shared %uint_0 %uint_0 | OpStore %first %uint_9
+            %end = OpPtrAccessChain %ptr_Workgroup_uint %first %int_{elements} | {code}"
+        ))
+    };
+    let difference = "%r = OpPtrDiff %uint %end %first";
+    assert_eq!([3, 4].map(|elements| with_end(elements, difference)), ["3", "undefined"]);
+    assert_eq!(with_end(3, "%r = OpLoad %uint %end"), "undefined");
+    let back = "%back = OpPtrAccessChain %ptr_Workgroup_uint %end %int_n3";
+    assert_eq!(with_end(3, &format!("{back} | %r = OpLoad %uint %back")), "9");
+    let same = "%other = OpPtrAccessChain %ptr_Workgroup_uint %first %uint_3 | %same = OpPtrEqual %bool %end %other
+        %r = OpSelect %uint %same %uint_1 %uint_0";
+    assert_eq!(with_end(3, same), "1");
+}
+
+#[test]
+fn a_difference_of_pointers_counts_elements_even_if_their_type_has_no_stride() {
+    let code = "; version 1.5
+        OpCapability VariablePointers | %a = word %uint_6 | %b = word %uint_2 | %r = OpPtrDiff %uint %a %b";
+    assert_eq!(result(code), "4");
+}
+
+#[test]
+fn narrow_accesses_are_told_apart_through_a_pointer_of_unknown_origin() {
+    let view = "OpCapability Int16 | OpCapability StorageBuffer16BitAccess | OpCapability VariablePointers
+        %view = OpTypeVector %ushort 2";
+    let code = "%high = OpAccessChain %ptr_StorageBuffer_ushort %other %uint_0 %uint_1
+        %p = OpSelect %ptr_StorageBuffer_ushort %true %high %high | OpStore %p %ushort_1";
+    assert_eq!(with_view(view, code), "65636");
+}
+
+#[test]
 fn workgroup_memory_starts_undefined() {
     let read = "%shared = OpVariable %ptr_Workgroup_uint Workgroup | %r = OpLoad %uint %shared";
     assert_eq!(result(read), "poison");

@@ -40,6 +40,7 @@ fn expand(text: &str) -> String {
 /// A compute shader with the buffer, whose workgroups have `size` invocations. `%index` is LocalInvocationIndex.
 pub(super) fn compute_module(size: u32, text: &str) -> Case {
     let interface = match (text.contains("; version 1.5"), text.contains("%lane =")) {
+        (true, _) if text.contains("%shared =") => "%buffer %shared",
         (true, _) => "%buffer",
         (_, true) => "%lane",
         _ => "",
@@ -77,8 +78,7 @@ fn summary(ending: Ending, describe: impl FnOnce(&Results) -> String) -> String 
 /// The words that were written, in order, or else how the run ended.
 pub(super) fn words(ending: Ending) -> String {
     summary(ending, |results| {
-        let each =
-            results.outputs.iter().flat_map(|it| it.writers.iter().map(move |(word, _)| scalar(it, 4 * word, 4)));
+        let each = results.outputs.iter().flat_map(|it| it.writers.words().map(move |word| scalar(it, 4 * word, 4)));
         each.collect::<Vec<_>>().join(" ")
     })
 }

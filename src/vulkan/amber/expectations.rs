@@ -67,7 +67,7 @@ pub(super) fn of_texels(output: &Output, lane: Scalar) -> Bounds {
 fn checked_words(output: &Output) -> Vec<usize> {
     match output.contents.len() {
         size @ ..=MAX_CHECKED_BYTES => (0..size / 4).map(|word| 4 * word).collect(),
-        _ => output.writers.iter().map(|(word, _)| 4 * word).collect(),
+        _ => output.writers.words().map(|word| 4 * word).collect(),
     }
 }
 
