@@ -68,6 +68,7 @@ features! {
     Exponents "exponents" in FloatFunctions [] 35 "Ldexp, FrexpStruct and ModfStruct",
     Approximations "approximations" in Floats [] 40 "division, roots, powers and the like, rounded until every driver agrees",
     UnorderedComparisons "unordered-comparisons" in Floats [] 60 "OpFUnordLessThan and its like",
+    FloatClasses "float-classes" in Floats [] 60 "OpIsNan and OpIsInf",
     Packing "packing" in Floats [] 30 "OpQuantizeToF16, PackHalf2x16 and UnpackHalf2x16",
     Reshaping "reshaping" in Vectors [] 60 "bitcasts that change the number of components",
     WrapDecorations "wrap-decorations" [] 20 "NoSignedWrap and NoUnsignedWrap",

@@ -70,7 +70,7 @@ const OUTLINES: &[(u32, &str)] = &[
     (4, "blend x y corner"), (4, "blend x corner y"), (1, "step x x"), (1, "step x a"), (4, "round a"),
     // Constants that can be merged.
     (6, "sum (sum x a) b"), (3, "mul (mul x a) b"), (3, "mul (sum x a) b"), (6, "div (div x a) b"),
-    (3, "div (mul x a) b"), (3, "div (sum x a) b"), (4, "rem (rem x a) b"), (10, "shift (shift x a) b"),
+    (3, "div (mul x a) b"), (3, "mul (div x a) b"), (3, "div (sum x a) b"), (4, "rem (rem x a) b"), (10, "shift (shift x a) b"),
     (8, "bits (bits x a) b"), (4, "and (sum x a) b"), (3, "shift (sum x a) b"), (4, "shift (bits x a) b"),
     (2, "mul (left x a) b"), (2, "div (shift x a) b"), (5, "extreme (extreme x a) b"), (3, "min (max x a) b"),
     (3, "max (min x a) b"), (2, "extreme (sum x a) b"), (2, "clamp (clamp x a b) c d"), (3, "round (sum x a)"),
@@ -111,7 +111,8 @@ const OUTLINES: &[(u32, &str)] = &[
     (2, "equal (rem x a) zero"), (6, "order (shift x a) b"), (4, "equal (shift x a) zero"), (2, "equal (shift x a) mask"),
     (5, "order (bits x a) b"), (3, "equal (and x a) a"), (3, "equal (and x a) zero"), (2, "equal (bits x a) b"),
     (7, "order (abs x) zero"), (3, "order (abs x) a"), (5, "order (extreme x a) b"), (2, "order (extreme x y) x"),
-    (3, "order (count x) corner"), (2, "order (round x) a"), (2, "order (extract x a b) c"),
+    (3, "order (count x) corner"), (2, "order (round x) a"), (2, "order (extract x a b) c"), (4, "order (clamp x a b) c"),
+    (2, "order (clamp x a b) b"),
     // Roots, powers and waves.
     (6, "curve a"), (5, "curve (curve x)"), (2, "curve (mul x x)"), (2, "curve (mul x a)"), (2, "curve (neg x)"),
     (2, "curve (sum x y)"), (2, "mul (curve x) (curve y)"), (2, "mul (curve x) (curve x)"), (2, "sum (curve x) (curve y)"),

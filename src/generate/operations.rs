@@ -225,7 +225,8 @@ pub(super) const OPERATIONS: &[Operation] = operations! {
     Product Ldexp Float -> Float [Exponents]: Glsl::Ldexp 6;
     Rounding Pair Float -> Float [Exponents]: Glsl::FrexpStruct 5, Glsl::ModfStruct 5;
     Comparison Compare Float -> Bool [Floats]: Op::FOrdEqual 5, Op::FOrdNotEqual 4, Op::FOrdLessThan 6,
-        Op::FOrdLessThanEqual 4, Op::FOrdGreaterThan 4, Op::FOrdGreaterThanEqual 4, Op::IsNan 1, Op::IsInf 1;
+        Op::FOrdLessThanEqual 4, Op::FOrdGreaterThan 4, Op::FOrdGreaterThanEqual 4;
+    Comparison Compare Float -> Bool [FloatClasses]: Op::IsNan 1, Op::IsInf 1;
     Comparison Compare Float -> Bool [UnorderedComparisons]: Op::FUnordEqual 2, Op::FUnordNotEqual 2, Op::FUnordLessThan 2,
         Op::FUnordLessThanEqual 2, Op::FUnordGreaterThan 2, Op::FUnordGreaterThanEqual 2;
     Resize Resize Float -> Float [Floats]: Op::FConvert 12;

@@ -119,7 +119,7 @@ fn no_capability_is_declared_without_its_feature() {
 #[test]
 fn an_instruction_comes_with_its_feature_and_only_then() {
     use Feature::*;
-    let cases: [(Feature, &[Feature], Op); 18] = [
+    let cases: [(Feature, &[Feature], Op); 19] = [
         (Floats, &[], Op::TypeFloat),
         (Arrays, &[], Op::TypeArray),
         (Matrices, &[Vectors], Op::MatrixTimesVector),

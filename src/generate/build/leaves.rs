@@ -58,9 +58,13 @@ impl Builder<'_> {
     /// A constant or a specialization constant. It may be one that the value `beside` takes.
     pub(super) fn constant(&mut self, ty: Basic, domain: Domain, beside: Option<Value>) -> Value {
         let is_splat = self.random.percent(50);
+        // Such a vector picks components in a product or a blend.
+        let one = if ty.is_float() { ty.format().encode(1.0) } else { 1 };
+        let is_mask = ty.count > 1 && self.random.percent(12) && [0, one].iter().all(|&it| domain.contains(ty, it));
         let mut parts = Values::new();
         for _ in 0..ty.count {
             let part = match parts.first() {
+                _ if is_mask => self.scalar_constant(ty.scalar(), one * u64::from(self.random.percent(40)), domain),
                 Some(&first) if is_splat => first,
                 _ => {
                     let bits = self.constant_bits(ty.scalar(), domain, beside);

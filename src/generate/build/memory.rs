@@ -166,7 +166,7 @@ impl Builder<'_> {
         self.global_roots.contains(&root) || matches!(root, Root::Pointer(pointer) if self.scope.contains(&pointer))
     }
 
-    fn is_writable(&self, root: Root) -> bool {
+    pub(super) fn is_writable(&self, root: Root) -> bool {
         match root {
             Root::Pointer(pointer) => self.machine.pointer_info(pointer).memory != Memory::ReadOnlyBuffer,
             Root::Slot(role, _) => role.is_writable(),
@@ -181,7 +181,7 @@ impl Builder<'_> {
     }
 
     /// Mostly the memory that was used last, so that accesses to it lie on both sides of branches and calls.
-    fn root(&mut self) -> Option<Root> {
+    pub(super) fn root(&mut self) -> Option<Root> {
         let odds = if self.nest.depth > 0 { 75 } else { 30 };
         let focus = self.focus.filter(|&root| self.is_available(root) && self.random.percent(odds));
         let old = focus.or_else(|| self.existing_root(|_| true).filter(|_| self.random.percent(odds)));
@@ -190,7 +190,7 @@ impl Builder<'_> {
     }
 
     /// A pointer to the memory or to a part of it.
-    fn pointer(&mut self, root: Root) -> Value {
+    pub(super) fn pointer(&mut self, root: Root) -> Value {
         let mut ty = self.root_type(root);
         let path = if self.random.percent(85) { self.path(ty) } else { Default::default() };
         let (mut root, mut indices) = (root, Values::new());
@@ -268,7 +268,7 @@ impl Builder<'_> {
         }
     }
 
-    fn write(&mut self, pointer: Value, loaded: &[Value]) {
+    pub(super) fn write(&mut self, pointer: Value, loaded: &[Value]) {
         let ty = self.machine.ty(pointer);
         if self.uses(Feature::Atomics, 50) && self.atomic(pointer)
             || self.uses(Feature::CopyMemory, 25) && self.copy_to(pointer)

@@ -15,6 +15,7 @@ mod loops;
 mod memory;
 mod outputs;
 mod selections;
+mod snapshots;
 mod state;
 mod statements;
 mod subgroups;

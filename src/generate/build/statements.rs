@@ -24,9 +24,10 @@ const fn kind(add: fn(&mut Builder), features: &'static [Feature], weight: u32, 
 const ESCAPES: usize = 0;
 const MEMORY: usize = 1;
 
-const KINDS: [Kind; 16] = [
+const KINDS: [Kind; 17] = [
     kind(|it| it.escape_statement(), &[Breaks, Continues, EarlyReturns, Discard, Demote], 1, false),
     kind(|it| it.memory_statement(), &[Variables, Private, Workgroup, BufferMemory, Uniforms, Layouts], 14, true),
+    kind(|it| it.snapshot_statement(), &[Variables], 3, true),
     kind(|it| it.arithmetic_statement(), &[], 45, true),
     kind(|it| it.idiom_statement(), &[], 100, true),
     kind(|it| it.approximation_statement(), &[Approximations], 25, true),
