@@ -8,7 +8,6 @@ use std::hash::BuildHasher;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
-use super::Facts;
 use super::classes::{Classes, Node, Number};
 use crate::ir::{Id, Module};
 
@@ -39,37 +38,36 @@ impl Classes {
     }
 }
 
-impl Facts {
+impl Closure {
     /// Whether any classes have been united since the last closure.
-    pub(crate) fn closure_is_stale(&self) -> bool {
-        self.closure.unions_seen != self.classes.unions
+    pub(super) fn is_stale(&self, classes: &Classes) -> bool {
+        self.unions_seen != classes.unions
     }
 
     /// Makes synonyms of composites of one type whose elements are synonyms, until no more are found. Classes with
-    /// more than `max_class_size` members are not searched. Does nothing unless [`Facts::closure_is_stale`].
-    pub(crate) fn compute_closure(&mut self, m: &Module, max_class_size: u32) {
-        if !self.closure_is_stale() {
+    /// more than `max_class_size` members are not searched. Does nothing unless it is stale.
+    pub(super) fn compute(&mut self, classes: &mut Classes, m: &Module, max_class_size: u32) {
+        if !self.is_stale(classes) {
             return;
         }
-        let (classes, closure) = (&mut self.classes, &mut self.closure);
-        if max_class_size > closure.exceeded {
-            closure.oversized.drain(..).for_each(|composite| classes.touch(composite));
+        if max_class_size > self.exceeded {
+            self.oversized.drain(..).for_each(|composite| classes.touch(composite));
         }
-        closure.exceeded = max_class_size;
+        self.exceeded = max_class_size;
         while let Some(composite) = classes.take_touched() {
             let Some(signature) = classes.signature(m, composite) else { continue };
             let mut elements = (0..signature.elements.len() as u32).flat_map(|at| classes.find_element(composite, at));
             if elements.any(|element| classes.class(element).members.len() > max_class_size as usize) {
-                closure.oversized.push(composite);
+                self.oversized.push(composite);
                 continue;
             }
-            let peers = closure.by_signature.entry(FxBuildHasher.hash_one(&signature)).or_default();
+            let peers = self.by_signature.entry(FxBuildHasher.hash_one(&signature)).or_default();
             let is_twin = |&peer: &Node| peer != composite && classes.signature(m, peer).as_ref() == Some(&signature);
             if let Some(twin) = peers.iter().copied().rfind(is_twin) {
                 classes.unite(composite, twin);
             }
             peers.push(composite);
         }
-        closure.unions_seen = classes.unions;
+        self.unions_seen = classes.unions;
     }
 }

@@ -79,6 +79,15 @@ pub(crate) struct Facts {
 }
 
 impl Facts {
+    pub(crate) fn closure_is_stale(&self) -> bool {
+        self.closure.is_stale(&self.classes)
+    }
+
+    /// See [`closure::Closure::compute`].
+    pub(crate) fn compute_closure(&mut self, m: &Module, max_class_size: u32) {
+        self.closure.compute(&mut self.classes, m, max_class_size);
+    }
+
     /// A copy that is ready for about this many steps.
     pub(crate) fn with_room(&self, steps: usize) -> Facts {
         let mut copy = self.clone();

@@ -1,6 +1,6 @@
 //! The state that steps are checked against, and the access that changes it.
 
-use super::Reject;
+use super::verdict::{Reject, require};
 use crate::facts::{Facts, Refused};
 use crate::ir::{Editor, Id, MAX_BOUND, Module};
 use crate::proto;
@@ -91,7 +91,7 @@ impl Context {
     /// Succeeds if overflow ids can stand in for the fresh ids that a message lacks for `id`.
     pub(crate) fn overflow_for(&self, id: Id) -> Result<(), Reject> {
         let has_room = self.next_overflow.is_some_and(|next| has_overflow_room(next, self.module.size()));
-        super::require(has_room, Reject::NoIdFor(id))
+        require(has_room, Reject::NoIdFor(id))
     }
 
     pub(crate) fn edit(&mut self) -> Edit<'_> {

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::Verdict;
+use super::invalid::Verdict;
 use crate::ir::{Block, Id, Module, Op, opcodes};
 
 /// Variables open the entry block and phis any other; a merge instruction is followed by a branch that suits it.

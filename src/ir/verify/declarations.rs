@@ -2,7 +2,8 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Verdict, ids, typing};
+use super::invalid::Verdict;
+use super::{ids, typing};
 use crate::ir::{Func, Id, Inst, Module, Op, Section, StorageClass, Type, limits};
 
 pub(super) fn verify_globals(m: &Module) -> Verdict {

@@ -1,6 +1,6 @@
 //! Every id that an instruction names is defined, is of the right sort, and is defined before it is used.
 
-use super::Verdict;
+use super::invalid::Verdict;
 use crate::ir::{Block, Id, Inst, Module, Op, opcodes};
 
 /// Checks `inst` and its line instructions.

@@ -2,8 +2,10 @@
 
 use spirv::{FunctionControl, GroupOperation, LoopControl, MemoryAccess, MemorySemantics, Scope, SelectionControl};
 
+use super::glsl;
+use super::invalid::Verdict;
 use super::typing::{ILL_TYPED, Kind, Operation, Shape};
-use super::{Verdict, glsl, verify_function};
+use super::whole::verify_function;
 use crate::ir::grammar::{self, ExtSet, Surroundings};
 use crate::ir::{Capability, Func, Holds, Id, Inst, Module, Op, StorageClass, Type, Version, limits, opcodes};
 

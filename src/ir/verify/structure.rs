@@ -7,7 +7,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::Verdict;
+use super::invalid::Verdict;
 use crate::ir::{Block, Func, Module, Op, limits};
 
 /// A block, by its place in the layout.

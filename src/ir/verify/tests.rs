@@ -1,5 +1,6 @@
 use super::*;
 use crate::catalogue::Random;
+use crate::ir::Module;
 use crate::testing::{assemble, validate};
 
 const HEAD: &str = r#"OpCapability Shader | OpMemoryModel Logical GLSL450

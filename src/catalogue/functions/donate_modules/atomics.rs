@@ -3,7 +3,7 @@
 use spirv::Scope;
 
 use super::super::draft::{Draft, ids};
-use super::Donation;
+use super::donation::Donation;
 use crate::catalogue::prelude::*;
 
 /// The storage class of each atomic access in the code of `root` and its callees.

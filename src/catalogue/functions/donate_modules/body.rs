@@ -9,7 +9,7 @@ use spirv::FunctionControl;
 use super::super::add_function::hazards::suits_module;
 use super::super::add_function::wire;
 use super::super::draft::{Draft, ids};
-use super::{Donation, MAX_INLINED_SIZE};
+use super::donation::{Donation, MAX_INLINED_SIZE};
 use crate::analysis::aliasing::are_apart;
 use crate::analysis::stages::stages_allowing;
 use crate::catalogue::prelude::*;

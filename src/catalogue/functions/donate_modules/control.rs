@@ -5,7 +5,7 @@ use spirv::LoopControl;
 
 use super::super::add_function::wire;
 use super::super::draft::{Draft, ids};
-use super::Donation;
+use super::donation::Donation;
 use crate::catalogue::prelude::*;
 
 impl Donation<'_, '_> {

@@ -2,7 +2,7 @@
 
 use super::super::add_function::hazards::is_scratch_global;
 use super::super::add_function::wire;
-use super::Donation;
+use super::donation::Donation;
 use crate::analysis::undefined::is_defined;
 use crate::catalogue::prelude::*;
 

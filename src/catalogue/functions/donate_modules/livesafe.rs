@@ -7,7 +7,7 @@ use spirv::GlslStd450Op;
 use super::super::add_function::domains::{Range, demands, range};
 use super::super::add_function::wire;
 use super::super::draft::{Draft, ensure_loop_limit, ids, loop_limiter};
-use super::Donation;
+use super::donation::Donation;
 use crate::catalogue::prelude::*;
 use crate::ir::grammar::ExtSet;
 

@@ -7,6 +7,7 @@
 mod atomics;
 mod body;
 mod control;
+mod donation;
 mod globals;
 mod livesafe;
 #[cfg(test)]
@@ -15,6 +16,7 @@ mod types;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use self::donation::{Donation, Shared, Style};
 use crate::analysis::stages::{Stages, module_stages};
 use crate::catalogue::prelude::*;
 use crate::ir::grammar::ExtSet;
@@ -30,41 +32,6 @@ pub(super) const PASS: Pass =
 /// room is the most that a step gets, so it still fits.
 const STRIDES: usize = 2;
 const LIVESAFE_PERCENT: u32 = 70;
-/// The most instructions that a donated function has once its calls are inlined.
-const MAX_INLINED_SIZE: usize = 2500;
-
-/// One attempt in progress.
-struct Donation<'a, 'd> {
-    fuzz: &'a mut Fuzzer<'d>,
-    donor: &'a Module,
-    style: Style,
-    /// The stages of the recipient.
-    stages: Stages,
-    /// The donor's types that the recipient can have, each with its number of scalars once adapted.
-    fitting: FxHashMap<Id, u32>,
-    /// The recipient's id for each of the donor's that has been needed so far.
-    ids: FxHashMap<Id, Id>,
-    /// The functions donated so far, each with its size once inlined.
-    donated: FxHashMap<Func, usize>,
-}
-
-/// How code is adapted.
-#[derive(Clone, Copy)]
-struct Style {
-    is_livesafe: bool,
-    shared: Shared,
-    /// The length of every array that is longer, or whose length is not known.
-    max_length: u32,
-}
-
-/// Which of the donor's global variables become Workgroup variables. The others become Private.
-#[derive(Clone, Copy, PartialEq)]
-enum Shared {
-    None,
-    Workgroup,
-    /// For the sake of the atomics on buffers.
-    WorkgroupAndBuffers,
-}
 
 fn attempt(fuzz: &mut Fuzzer) -> Option<()> {
     let donors = fuzz.donors().all();
@@ -127,10 +94,5 @@ impl Donation<'_, '_> {
         let outcome = if self.style.is_livesafe { self.fuzz.commit_or_return(draft.step) } else { Err(draft.step) };
         let Err(proto::TransformationAddFunction { instruction, .. }) = outcome else { return Some(()) };
         self.fuzz.commit(proto::TransformationAddFunction { instruction, ..Default::default() })
-    }
-
-    /// The recipient's id for a label, a function or a local value of the donor.
-    fn rename(&mut self, id: Id) -> Id {
-        *self.ids.entry(id).or_insert_with(|| Id(self.fuzz.fresh_id()))
     }
 }

@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Donation, Shared, Style};
+use super::donation::{Donation, Shared, Style};
 use crate::catalogue::prelude::*;
 use crate::ir::Section;
 

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::Outline;
+use super::outline::Outline;
 use crate::catalogue::prelude::*;
 use crate::ir::{Editor, Region};
 

@@ -1,6 +1,6 @@
 //! Chooses a region, and splits blocks until its ends are fit to be outlined.
 
-use super::Outline;
+use super::outline::Outline;
 use crate::catalogue::control_flow::split_before;
 use crate::catalogue::prelude::*;
 

@@ -2,7 +2,8 @@
 
 use smallvec::SmallVec;
 
-use super::{Context, Reject, require};
+use super::Context;
+use super::verdict::{Reject, require};
 use crate::analysis::decorations::is_only_for_storing;
 use crate::ir::{Block, EntryPoint, Func, Holds, Id, Inst, MAX_BOUND, Op, Type, limits};
 use crate::proto;
