@@ -18,7 +18,9 @@ pub(super) fn report_of(conclusion: Conclusion) -> Result<Box<Report>, String> {
         Conclusion::UnsoundVariant(how) => format!("the steps change the behaviour: on the reference, {how}"),
         Conclusion::Unjudged(cause) => format!("the reference cannot vouch for the result: {cause}"),
         Conclusion::Unconfirmed(_) => "it did not fail again; try --test-repeats".into(),
-        Conclusion::Repeat(_) | Conclusion::Ignored | Conclusion::NotShrunk => "the bug is known".into(),
+        Conclusion::Repeat(_) | Conclusion::Form(..) | Conclusion::Ignored | Conclusion::NotShrunk => {
+            "the bug is known".into()
+        }
     })
 }
 

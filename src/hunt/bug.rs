@@ -31,6 +31,9 @@ impl Class {
 }
 
 /// Two failures of one target are the same bug if this is equal.
+///
+/// A signature is what one run shows. If that is too vague, the debugger adds ` in INNERMOST < CALLER`, or reduction
+/// adds ` with OPERATIONS after PASS`. A wrong result has only the operations and the pass.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct Bug {
     pub class: Class,
@@ -40,6 +43,37 @@ pub(crate) struct Bug {
 impl Bug {
     pub(crate) fn new(class: Class, signature: impl Into<String>) -> Self {
         Self { class, signature: signature.into() }
+    }
+
+    /// The bug whose smallest module holds `what`, of those that fail as this one does.
+    pub(crate) fn with(&self, what: &str, pass: Option<&str>) -> Self {
+        let failure =
+            if self.class == Class::WrongResult { String::new() } else { format!("{} with ", self.signature) };
+        let pass = pass.map(|pass| format!(" after {pass}")).unwrap_or_default();
+        Self::new(self.class, format!("{failure}{what}{pass}"))
+    }
+
+    /// What follows the signature of `vaguer` in this one's.
+    fn beyond(&self, vaguer: &str, class: Class) -> Option<&str> {
+        self.signature.strip_prefix(vaguer).filter(|_| self.class == class)
+    }
+
+    /// Whether it is `bare` with a place.
+    pub(crate) fn is_placed(&self, bare: &Self) -> bool {
+        // A place takes the place of the last words before a signal.
+        let failure = bare.signature.split(" after ").next().unwrap_or_default();
+        self.beyond(failure, bare.class).is_some_and(|rest| rest.starts_with(" in "))
+    }
+
+    /// Whether it is among the many bugs that fail as `vague` does, and that only reduction tells apart.
+    pub(crate) fn is_one_of(&self, vague: &Self) -> bool {
+        let rest = self.beyond(if vague.class == Class::WrongResult { "" } else { &vague.signature }, vague.class);
+        rest.is_some_and(|rest| vague.class == Class::WrongResult || rest.is_empty() || rest.starts_with(" with "))
+    }
+
+    /// With the failure before it. `None` unless a caller is known too.
+    pub(crate) fn innermost_frame(&self) -> Option<&str> {
+        self.signature.split_once(" < ").map(|(frame, _)| frame)
     }
 }
 

@@ -7,23 +7,24 @@ use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
 
-use super::bug::{Bug, Class};
+use super::bug::Class;
 use super::oracle::Verdict;
-use super::store::names::{INPUT, MINIMAL, REDUCED};
+use super::store::names::{COMPILED, INPUT, MINIMAL, REDUCED};
 use super::store::{Finding, Record, TargetSpec};
 use super::target::{self, Check, Invocation, Spec};
-use super::triage::{Input, Lab, Rules, Suspect, Watched, heirs, is_same_bug};
-use crate::host::files;
+use super::triage::{Input, Lab, Rules, Suspect, Watched, check_arguments, heirs, is_same_bug};
+use crate::host::{files, programs, validator};
 
 /// How often a finding is run that has been seen to come and go.
 const FLAKY_RUNS: usize = 20;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// Of several runs, the greatest counts.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum State {
     Fixed,
-    Reproduces,
     /// With what happens now.
     Changed(String),
+    Reproduces,
 }
 
 pub(crate) struct Rechecker<'a> {
@@ -44,8 +45,19 @@ impl<'a> Rechecker<'a> {
         Self { given, are_strangers, timeout, scratch, opened: HashMap::new() }
     }
 
-    /// An error says why it cannot be run.
+    /// A bug is fixed once all its forms are. An error says why it cannot be run.
     pub(crate) fn recheck(&mut self, finding: &Finding) -> Result<State> {
+        let mut state = State::Fixed;
+        for form in finding.all_forms() {
+            state = state.max(self.recheck_form(form)?);
+            if state == State::Reproduces {
+                break;
+            }
+        }
+        Ok(state)
+    }
+
+    fn recheck_form(&mut self, finding: &Finding) -> Result<State> {
         let rules = self.rules(&finding.record)?;
         let mut state = State::Fixed;
         for spec in self.specs(finding)? {
@@ -59,10 +71,9 @@ impl<'a> Rechecker<'a> {
             let (stored, is_given) =
                 (&finding.record.target.name, self.given.iter().any(|it| it.identity().spec == spec));
             ensure!(is_given || target.name() == stored, "it is of {stored}, and that device is now {}", target.name());
-            match recheck_on(&mut Lab::new(&rules, self.scratch)?, target, finding)? {
-                State::Reproduces => return Ok(State::Reproduces),
-                State::Fixed => {}
-                changed => state = changed,
+            state = state.max(recheck_on(&mut Lab::new(&rules, self.scratch)?, target, finding)?);
+            if state == State::Fixed {
+                check_judge(target, finding)?;
             }
         }
         Ok(state)
@@ -101,14 +112,14 @@ impl<'a> Rechecker<'a> {
     }
 }
 
-/// A record's words become arguments of a program, which must not be told to write somewhere. Only a file's pool, which
-/// is the user's own, may have passes that name a path.
-fn check_arguments(record: &Record, spec: &Spec) -> Result<()> {
-    let is_plain =
-        |word: &str| word != "-o" && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_=.,: ".contains(c));
-    let passes = record.invocation.passes.iter().filter(|_| matches!(spec, Spec::Preset(_)));
-    let mut words = passes.chain(&record.rules.validator_flags).flat_map(|it| it.split(' '));
-    ensure!(words.all(is_plain), "its passes or flags name a file");
+/// Invalid SPIR-V is not gone just because nothing looked for it.
+fn check_judge(target: &Watched, finding: &Finding) -> Result<()> {
+    let Some(compiled) = finding.file(COMPILED).filter(|_| finding.record.bug.class == Class::InvalidOutput) else {
+        return Ok(());
+    };
+    ensure!(target.writes_spirv(), "it is about the SPIR-V that is written, and {} has no {{out}}", target.name());
+    let is_judged = programs::is_installed("spirv-val") || validator::complaint(&compiled, &[])?.is_some();
+    ensure!(is_judged, "only spirv-val can tell whether the output is valid now, and it is not on PATH");
     Ok(())
 }
 
@@ -151,7 +162,8 @@ fn state_of(lab: &mut Lab, target: &Watched, record: &Record, input: &Input, mod
                 let mut suspect = Suspect::of(target, invocation, &trial, &lab.rules);
                 suspect.iter_mut().try_for_each(|suspect| suspect.place(lab, module, &input.feed))?;
                 let seen = suspect.as_ref().map_or(&failure.bug, |suspect| &suspect.bug);
-                if is_same_bug(seen, &record.bug) || is_vaguer(seen, &record.bug) {
+                // The stored signature may say more: a place takes a debugger, and operations take a reduction.
+                if is_same_bug(seen, &record.bug) || record.bug.is_placed(seen) || record.bug.is_one_of(seen) {
                     return Ok(State::Reproduces);
                 }
                 State::Changed(seen.to_string())
@@ -164,10 +176,4 @@ fn state_of(lab: &mut Lab, target: &Watched, record: &Record, input: &Input, mod
         };
     }
     Ok(state)
-}
-
-/// Whether `stored` says the same and then more: a place, which takes a debugger, or what was left after reduction.
-fn is_vaguer(seen: &Bug, stored: &Bug) -> bool {
-    let rest = stored.signature.strip_prefix(seen.signature.split(" after ").next().unwrap_or_default());
-    seen.class == stored.class && rest.is_some_and(|rest| rest.starts_with(" in ") || rest.starts_with(" with "))
 }

@@ -9,6 +9,7 @@
 mod buffers;
 mod calls;
 mod case;
+mod clamps;
 mod code;
 mod draft;
 mod flow;

@@ -12,7 +12,7 @@ use super::invocations::{self, Grid};
 use super::renumber::renumbered;
 use super::tidy::{self, Orphans};
 use super::view::{View, code_size};
-use super::{buffers, calls, code, flow, lanes, members, ports, preamble, values, widths};
+use super::{buffers, calls, clamps, code, flow, lanes, members, ports, preamble, values, widths};
 use crate::ir;
 
 type Pass = fn(&View) -> Vec<Cut>;
@@ -49,6 +49,9 @@ const FINE: &[Pass] = &[
     lanes::narrow_stores::<2>,
     lanes::narrow_stores::<3>,
     calls::drop_parameters,
+    clamps::halve::<0>,
+    clamps::halve::<1>,
+    clamps::halve::<2>,
     widths::narrow,
     code::options,
 ];

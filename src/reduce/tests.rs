@@ -74,6 +74,14 @@ fn wide_numbers_are_narrowed_and_their_capability_goes() {
 }
 
 #[test]
+fn a_clamp_becomes_the_half_that_matters() {
+    let start = written("%x = OpNot %int %int_7 | %a = OpExtInst %int %glsl SClamp %x %int_1 %int_3");
+    let is_kept = |text: &str| text.contains("SClamp") || text.contains("SMax");
+    let minimal = reduced(start, Options::default(), |module, _| is_kept(&testing::disassemble(module)));
+    assert!(testing::disassemble(&minimal.module().unwrap()).contains("SMax"));
+}
+
+#[test]
 fn nothing_is_tried_after_the_deadline() {
     let start = written("%a = OpIAdd %int %int_1 %int_2");
     let options = Options { deadline: Some(std::time::Instant::now()), ..Options::default() };

@@ -5,6 +5,7 @@ mod browser;
 mod campaigns;
 mod drivers;
 mod findings;
+mod forms;
 mod nightly;
 mod outages;
 mod released;

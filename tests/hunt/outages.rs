@@ -112,3 +112,27 @@ fn an_input_that_was_too_slow_is_tried_again_with_a_longer_timeout() {
     exits(&mut hunt("--count 8 --timeout 20"), 0);
     assert!(place.summary("c")["set_aside"][0].is_null());
 }
+
+#[test]
+fn a_module_that_takes_the_compiler_down_for_a_while_is_a_finding() {
+    let place = Place::new();
+    let recover = r#"[ "$1" = --version ] && exit; if [ -e down ]; then rm down; echo 'error: restarting'; exit 1; fi"#;
+    place.script("cc", &format!(r#"{recover}; "$MOCK" assertion "$1" /dev/null || {{ touch down; kill -ABRT $$; }}"#));
+    exits(&mut hunt(&place, "--count 10"), 1);
+    assert!(place.signatures("c").iter().any(|it| it.contains("Assertion")), "{:#}", place.summary("c"));
+}
+
+#[test]
+fn an_earlier_finding_does_not_make_an_idle_resumed_run_pass() {
+    let place = Place::new();
+    let hunt = |count: u32| {
+        let mut command = place.run(&format!("hunt in.spv -o c --compiler 'cc {{}}' --jobs 1 --count {count}"));
+        command.args(FUZZING);
+        command
+    };
+    place.script("cc", r#"[ "$1" = --version ] || exec "$MOCK" assertion "$1" /dev/null"#);
+    exits(&mut hunt(10), 0);
+    place.only_finding("c");
+    place.script("cc", "echo 'error: this is not supported'; exit 1");
+    assert!(exits(&mut hunt(12), 1).contains("nothing was tested"));
+}

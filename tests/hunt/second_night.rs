@@ -109,3 +109,37 @@ fn a_folder_cannot_tell_a_preset_to_write_a_file() {
         assert!(message.contains("its passes or flags name a file"), "{message}");
     }
 }
+
+#[test]
+fn a_known_bug_that_is_fixed_hides_no_new_one() {
+    let place = Place::with_code("%a = OpISub %u %x %c3\n%result = OpBitwiseXor %u %a %x");
+    let hunt = "hunt in.spv --count 2 --steps 1 --jobs 1 --fail-on-finding --compiler 'cc {} {out}'";
+    optimiser(&place, &[SUB_ADDS]);
+    exits(&mut place.run(&format!("{hunt} -o monday")), 1);
+    // Without the subtraction the operands are equal, and nothing shows.
+    optimiser(&place, &["198:130"]);
+    exits(&mut place.run(&format!("{hunt} -o tuesday --known monday")), 1);
+    assert_eq!(place.signatures("tuesday"), ["OpBitwiseXor"]);
+}
+
+#[test]
+fn a_target_file_knows_only_the_bugs_of_its_own_name() {
+    let place = Place::with_code(MIXED);
+    optimiser(&place, &[SUB_ADDS]);
+    for name in ["alpha", "beta"] {
+        let text = format!("name = '{name}'\n[[chain]]\nsteps = [{{ run = 'cc {{}} {{out}}' }}]");
+        fs::write(place.path(&format!("{name}.toml")), text).unwrap();
+    }
+    let hunt = "hunt in.spv --count 1 --steps 1 --fail-on-finding";
+    exits(&mut place.run(&format!("{hunt} -o first --target alpha.toml")), 1);
+    exits(&mut place.run(&format!("{hunt} -o same --target alpha.toml --known first")), 0);
+    exits(&mut place.run(&format!("{hunt} -o other --target beta.toml --known first")), 1);
+}
+
+#[test]
+fn invalid_output_is_not_fixed_by_a_command_that_writes_none() {
+    let place = Place::new();
+    exits(&mut place.hunt("c", "invalid", 10), 0);
+    let message = exits(&mut place.run("recheck c --compiler 'true {}'"), 1);
+    assert!(message.contains("has no {out}"), "{message}");
+}

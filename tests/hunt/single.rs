@@ -83,3 +83,30 @@ fn steps_that_change_the_result_are_not_blamed_on_the_compiler() {
     let message = exits(&mut place.run("in.spv -o small.spv --shrink v.transformations --compiler 'cc {} {out}'"), 0);
     assert!(message.contains("the steps change the behaviour") && !place.path("small.finding").exists(), "{message}");
 }
+
+#[test]
+fn a_mistyped_command_is_not_reduced_as_a_bug() {
+    let place = Place::with_code(MIXED);
+    place.script("cc", "echo 'error: unknown flag'; exit 1");
+    let message = exits(&mut place.run("reduce in.spv -o small.spv --compiler 'cc {} {out}'"), 1);
+    assert!(message.contains("even on an empty shader") && !place.path("small.finding").exists(), "{message}");
+}
+
+#[test]
+fn an_interrupted_reduction_for_a_target_keeps_its_best() {
+    let place = Place::with_code(MIXED);
+    let interrupt = "if [ -e small.spv ]; then kill -INT $PPID; fi";
+    place.script("cc", &format!(r#"[ "$1" = --version ] && exit; {interrupt}; exec "$OPTIMISER" {SUB_ADDS} "$@""#));
+    assert!(!place.run("reduce in.spv -o small.spv --compiler 'cc {} {out}'").output().unwrap().status.success());
+    assert!(code(&place.path("small.spv")).contains(&spirv::Op::ISub) && !place.path("small.finding").exists());
+}
+
+#[test]
+fn reducing_onto_a_variant_keeps_its_steps_unless_forced() {
+    let place = Place::with_code(MIXED);
+    exits(&mut place.run("in.spv -o v.spv --seed 1 --steps 5"), 0);
+    assert!(exits(&mut place.run("reduce in.spv -o v.spv -- true"), 1).contains("--force"));
+    assert!(place.path("v.transformations").exists());
+    exits(&mut place.run("reduce in.spv -o v.spv --force -- true"), 0);
+    assert!(!place.path("v.transformations").exists());
+}

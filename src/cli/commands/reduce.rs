@@ -38,7 +38,7 @@ pub(in crate::cli) struct Reduce {
     /// The module to write. Its data goes to OUT.inputs, and with a target the report to OUT.finding/
     #[arg(short, long, value_name = "OUT.spv")]
     output: PathBuf,
-    /// Allow an output to replace an input
+    /// Allow an output to replace an input, or a variant and its steps
     #[arg(long)]
     force: bool,
     /// Stop with the best so far after this long, such as 90s, 10m or 2h
@@ -103,6 +103,10 @@ impl Reduce {
                 output.display()
             );
         }
+        if let Some(steps) = self.stale_steps().first().filter(|_| !self.force) {
+            let (steps, output) = (steps.display(), self.output.display());
+            bail!("{steps} holds the steps of {output} and would be removed with it; change -o, or pass --force");
+        }
         Ok(())
     }
 
@@ -133,10 +137,14 @@ impl Reduce {
                 }
                 let trial = lab.try_variant(target, &invocation, input, &input.bytes)?;
                 if let Some(suspect) = Suspect::of(target, &invocation, &trial, &lab.rules) {
+                    let is_broken = self.pattern.is_none() && suspect.is_refusal_of_everything();
+                    ensure!(!is_broken, "{} fails even on an empty shader: {}", target.name(), suspect.bug.signature);
                     let (time, retries) = (Some(self.duration), self.test_repeats.get() - 1);
-                    let effort = Effort { time, retries, targets: &targets, ..Effort::default() };
+                    let keep = |case: &Case| self.write(&case.bytes(), &case.data);
+                    let effort =
+                        Effort { time, on_progress: Some(&keep), retries, targets: &targets, ..Effort::default() };
                     let conclusion =
-                        triage(lab, &Register::new(Ignore::default()), suspect, input, &input.unfuzzed(), effort)?;
+                        triage(lab, &Register::new(Ignore::default(), 1), suspect, input, &input.unfuzzed(), effort)?;
                     let report = single::report_of(conclusion).map_err(|reason| anyhow!("{}: {reason}", input.name))?;
                     single::publish(&report, &self.output.with_extension("finding"), console)?;
                     let (module, data) = report

@@ -16,6 +16,10 @@ pub(in crate::cli) struct DeviceArgs {
 }
 
 impl DeviceArgs {
+    pub(in crate::cli) fn is_given(&self) -> bool {
+        self.device != 0 || self.launcher.is_some()
+    }
+
     pub(in crate::cli) fn options(&self, timeout: Duration) -> RunnerOptions {
         let launcher = self.launcher.clone().map_or_else(Vec::new, |command| command.0);
         RunnerOptions { device: self.device, launcher, timeout }

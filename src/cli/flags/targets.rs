@@ -38,7 +38,8 @@ pub(in crate::cli) struct Flags {
 
 impl Flags {
     pub(in crate::cli) fn specs(&self, console: Console) -> Result<Vec<Spec>> {
-        if !self.vulkan && !(self.device.is_empty() && self.launcher.is_empty()) {
+        let names_a_driver = !self.device.is_empty() || !self.launcher.is_empty();
+        if names_a_driver && !self.vulkan {
             console.warn("no driver is tested, since --device and --launcher need --vulkan");
         }
         let mut specs: Vec<Spec> = self.compiler.iter().map(|command| Spec::Command(command.0.clone())).collect();

@@ -87,12 +87,18 @@ impl<'a> Hunter<'a> {
         for target in &settings.targets {
             let (mut fates, others) = (Vec::new(), target.invocations(input.ir(), !seed));
             for invocation in &target.invocations(input.ir(), seed) {
+                if self.ledger.is_overdue() {
+                    break;
+                }
                 let attempt = Attempt { target, invocation, input, seed };
                 fates.push(match index {
                     None => self.try_generated(attempt, &variant)?,
                     Some(index) if others.contains(invocation) => self.try_after_input(attempt, index, &variant)?,
                     Some(_) => self.try_before_input(attempt, &variant)?,
                 });
+            }
+            if fates.is_empty() && self.ledger.is_overdue() {
+                break;
             }
             let fate = fates.into_iter().min_by_key(rank).unwrap_or(Fate::NotAccepted(Cause::SetAside));
             self.tally.variants |= u64::from(fate != Fate::NotAccepted(Cause::SetAside));
@@ -112,11 +118,9 @@ impl<'a> Hunter<'a> {
         variant: &LazyCell<Variant, impl FnOnce() -> Variant>,
     ) -> Result<Fate> {
         let (input, trial) = (attempt.input, self.run(attempt, &attempt.input.bytes)?);
-        // A target that takes nothing at all has no bug to report by refusing this too.
-        if let Some(failure) = trial.failure().filter(|it| it.bug.class == Class::Error)
-            && !attempt.target.has_taken(attempt.invocation)
-        {
-            list(&mut self.tally.unsupported, attempt, &failure.bug.signature, false);
+        let suspect = Suspect::of(attempt.target, attempt.invocation, &trial, &self.lab.rules);
+        if let Some(suspect) = suspect.filter(Suspect::is_refusal_of_everything) {
+            list(&mut self.tally.unsupported, attempt, &suspect.bug.signature, false);
             return Ok(Fate::NotAccepted(Cause::Unsupported));
         }
         let (first, _) = self.conclude(attempt, &input.unfuzzed(), &trial, None)?;
@@ -255,6 +259,12 @@ impl<'a> Hunter<'a> {
             }
             Conclusion::Repeat(name) => {
                 self.ledger.seen_again(&name, attempt.target.name())?;
+                finding = Some(name);
+                Cause::Finding
+            }
+            Conclusion::Form(name, report) => {
+                self.ledger.seen_again(&name, attempt.target.name())?;
+                self.ledger.add_form(&name, report)?;
                 finding = Some(name);
                 Cause::Finding
             }

@@ -1,7 +1,7 @@
 //! What the threads of a campaign share: its state, its folder, and what is known of inputs and bugs.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -12,13 +12,14 @@ use super::schedule::{Schedule, Source};
 use super::settings::Settings;
 use crate::host::interrupt;
 use crate::hunt::report;
-use crate::hunt::store::{Finding, Folder, Snapshot, State, Tally, TargetTally};
+use crate::hunt::store::{self, Finding, Folder, Snapshot, State, Tally, TargetTally};
 use crate::hunt::target::Invocation;
 use crate::hunt::triage::{Register, Report, heirs};
 
 /// How long after `--duration` a failure may still be cut down: a quarter as long again, within these bounds.
 const LEAST_OVERTIME: Duration = Duration::from_secs(30);
 const MOST_OVERTIME: Duration = Duration::from_secs(120);
+const LAST_CALL: Duration = Duration::from_secs(10);
 /// The generator is given up if no target takes any of its first programs.
 const FRUITLESS_PROGRAMS: u64 = 200;
 
@@ -35,7 +36,7 @@ pub(crate) struct Status {
     pub findings: usize,
     /// Those that no `--known` folder has.
     pub new_findings: usize,
-    /// The names of the targets that have a finding.
+    /// The names of the targets that have shown a bug in this process, or in a campaign that was finished.
     pub faulty_targets: BTreeSet<String>,
     /// It had reached its count or its time before this process started.
     pub was_finished: bool,
@@ -80,8 +81,10 @@ struct Notes {
     useless: BTreeSet<usize>,
     /// How many programs were generated, until one is of use.
     fruitless_programs: Option<u64>,
-    /// The names of the findings in the folder.
-    findings: BTreeSet<String>,
+    /// The folder of each finding, by its name.
+    findings: BTreeMap<String, PathBuf>,
+    /// Forms, each with the name of a finding that another thread has yet to write.
+    waiting: Vec<(String, Box<Report>)>,
     faulty_targets: BTreeSet<String>,
     /// Known findings that have not been seen again, by name.
     unseen: BTreeMap<String, Finding>,
@@ -119,25 +122,25 @@ impl<'a> Ledger<'a> {
                 .push(format!("{shown} began with another build of {rebuilt}; its counts and findings are of both"));
         }
 
-        let register = Register::new(settings.ignore.clone());
+        let register = Register::new(settings.ignore.clone(), settings.jobs);
         // By the record, since people rename the folders that they have dealt with.
         for finding in &findings.whole {
             for target in heirs(&settings.targets, finding) {
-                register.add_stored(target.name(), finding, true);
-                notes.faulty_targets.insert(target.name().into());
+                register.add_stored(target, finding, true);
+                notes.faulty_targets.extend(was_finished.then(|| target.name().into()));
             }
-            notes.findings.insert(finding.record.name());
+            notes.findings.insert(finding.record.name(), finding.path.clone());
         }
         for known in &settings.known {
             for target in heirs(&settings.targets, known) {
-                register.add_stored(target.name(), known, false);
+                register.add_stored(target, known, false);
                 notes.unseen.entry(known.record.name()).or_insert_with(|| known.clone());
-                let is_same =
-                    |own: &&Finding| own.record.target.name == target.name() && own.record.bug == known.record.bug;
+                let is_known = |own: &Finding| known.all_forms().any(|form| form.record.bug == own.record.bug);
+                let is_same = |own: &&Finding| own.record.target.name == target.name() && own.all_forms().any(is_known);
                 state.tally.known.extend(findings.whole.iter().filter(is_same).map(|own| own.record.name()));
             }
         }
-        notes.unseen.retain(|name, _| !notes.findings.contains(name));
+        notes.unseen.retain(|name, _| !notes.findings.contains_key(name));
         folder.save(&state)?;
         Ok(Self {
             settings,
@@ -206,30 +209,55 @@ impl<'a> Ledger<'a> {
 
     pub(super) fn publish(&self, report: &Report) -> Result<()> {
         let place = self.folder.publish(&report.record, &report.files)?;
-        let notes = &mut self.shared().notes;
-        notes.findings.insert(report.record.name());
-        notes.faulty_targets.insert(report.record.target.name.clone());
-        notes.news.push(format!("found {}: {}", place.file_name().unwrap_or_default().display(), report.record.bug));
-        Ok(())
+        let news = format!("found {}: {}", place.file_name().unwrap_or_default().display(), report.record.bug);
+        self.note_finding(report.record.name(), place, &report.record.target.name, news)
     }
 
     /// Copies the finding `name` in, if it is a known one that has shown for the first time.
     pub(super) fn seen_again(&self, name: &str, target: &str) -> Result<()> {
+        self.shared().notes.faulty_targets.insert(target.into());
         let Some(known) = self.shared().notes.unseen.remove(name) else { return Ok(()) };
         let place = self.folder.adopt(&known)?;
-        let Shared { state, notes } = &mut *self.shared();
-        state.tally.known.insert(name.into());
-        state.tally.heirs.insert(name.into(), target.into());
-        notes.findings.insert(name.into());
-        notes.faulty_targets.insert(target.into());
+        self.shared().state.tally.known.insert(name.into());
+        self.shared().state.tally.heirs.insert(name.into(), target.into());
         let shown = place.file_name().unwrap_or_default().display();
-        notes.news.push(format!("saw the known {shown} again: {}", known.record.bug));
-        Ok(())
+        let news = format!("saw the known {shown} again: {}", known.record.bug);
+        self.note_finding(name.into(), place, target, news)
+    }
+
+    fn note_finding(&self, name: String, place: PathBuf, target: &str, news: String) -> Result<()> {
+        {
+            let notes = &mut self.shared().notes;
+            notes.findings.insert(name, place);
+            notes.faulty_targets.insert(target.into());
+            notes.news.push(news);
+        }
+        self.write_forms()
+    }
+
+    /// Keeps `report` in the finding `name`, as another form of its bug.
+    pub(super) fn add_form(&self, name: &str, report: Box<Report>) -> Result<()> {
+        self.shared().notes.waiting.push((name.into(), report));
+        self.write_forms()
+    }
+
+    fn write_forms(&self) -> Result<()> {
+        let ready: Vec<_> = {
+            let Notes { findings, waiting, .. } = &mut self.shared().notes;
+            let ready = waiting.extract_if(.., |(name, _)| findings.contains_key(name));
+            ready.map(|(name, report)| (findings[&name].clone(), report)).collect()
+        };
+        ready.iter().try_for_each(|(place, report)| store::publish_form(&report.record, &report.files, place))
     }
 
     /// Over all resumptions.
     pub(super) fn seconds(&self) -> f64 {
         self.seconds_before + if self.was_finished { 0.0 } else { self.started.elapsed().as_secs_f64() }
+    }
+
+    /// Whether the variants that are under way go to no further chain or target, each of which might take its overtime.
+    pub(super) fn is_overdue(&self) -> bool {
+        self.deadline.is_some_and(|deadline| deadline.elapsed() > LAST_CALL)
     }
 
     /// For a triage that starts now.
@@ -255,7 +283,7 @@ impl<'a> Ledger<'a> {
             variants_now: state.tally.variants - self.variants_before,
             seconds_now: self.started.elapsed().as_secs_f64(),
             findings: notes.findings.len(),
-            new_findings: notes.findings.difference(&state.tally.known).count(),
+            new_findings: notes.findings.keys().filter(|name| !state.tally.known.contains(*name)).count(),
             faulty_targets: notes.faulty_targets.clone(),
             was_finished: self.was_finished,
             news: std::mem::take(&mut notes.news),

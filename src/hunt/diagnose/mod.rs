@@ -21,4 +21,4 @@ mod place;
 mod signature;
 
 pub(crate) use self::place::Place;
-pub(crate) use self::signature::{HANG, refines, upgrade, without_colours};
+pub(crate) use self::signature::{HANG, needs_a_place, upgrade, without_colours};

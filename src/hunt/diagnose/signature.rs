@@ -77,10 +77,9 @@ pub(super) fn is_common_panic(signature: &str) -> bool {
     .is_match(signature)
 }
 
-/// Whether `new` is `stored` with a place added. Release 0.1 kept no place for a hang or a panic, and nor does a
-/// machine that cannot find one.
-pub(crate) fn refines(new: &str, stored: &str) -> bool {
-    (stored == HANG || is_common_panic(stored)) && new.strip_prefix(stored).is_some_and(|rest| rest.starts_with(" in "))
+/// Whether it says too little without a place. Release 0.1 kept none for these, and nor does a machine that cannot find one.
+pub(crate) fn needs_a_place(signature: &str) -> bool {
+    signature == HANG || is_common_panic(signature)
 }
 
 #[cfg(test)]
@@ -112,13 +111,5 @@ mod tests {
         let at = |line: u32| format!("a.cpp:{line}: {}", "word ".repeat(60));
         assert_eq!(normalise(&at(99)), normalise(&at(1000)));
         assert_eq!(upgrade(&at(99)[..240]), normalise(&at(1000)));
-    }
-
-    #[test]
-    fn only_a_hang_or_a_common_panic_is_refined_by_a_place() {
-        assert!(refines("does not finish in Peel < Run", HANG));
-        assert!(refines("a.rs: explicit panic in a::f", "a.rs: explicit panic"));
-        assert!(!refines("SIGSEGV in Peel", "SIGSEGV"));
-        assert!(!refines("does not finish in Peel < Run", "does not finish in Peel"));
     }
 }

@@ -122,7 +122,8 @@ pub(super) fn findings(summary: &Summary) -> Vec<Block> {
     let list = |new: bool| {
         let item = |it: &FindingEntry| {
             let words = format!(": {}, {{}}: {{}} ({})", it.class.words(), frequency(it));
-            Line(vec![Span::Finding(it.name.clone())]).then(&words, &[it.target, it.signature])
+            let first = Line(vec![Span::Finding(it.name.clone())]).then(&words, &[it.target, it.signature]);
+            it.forms.iter().fold(first, |line, form| line.then("; also as {}", &[form]))
         };
         summary.findings.iter().filter(|it| it.new == new).map(item).collect()
     };

@@ -83,6 +83,12 @@ fn entry(it: &FindingEntry) -> Markup {
             }
             div.report {
                 (blocks(&finding::body(&it.finding.record, it.finding), Some(it.finding)))
+                @for form in &it.finding.forms {
+                    details {
+                        summary { "It also shows as " code { (printable(&form.record.bug.signature)) } }
+                        (blocks(&finding::body(&form.record, form), Some(form)))
+                    }
+                }
                 p { a href=(report_url(&it.name)) { "findings/" (name) "/report.md" } }
             }
         }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use crate::hunt::bug::Class;
-use crate::hunt::store::{Cause, Damaged, Finding, Listed, SetAside, Snapshot, TargetTally};
+use crate::hunt::store::{Cause, Damaged, Finding, Listed, MAX_INPUTS_NAMED, SetAside, Snapshot, TargetTally};
 
 /// It changes only when a field is dropped or changes its meaning.
 const FORMAT: u32 = 1;
@@ -55,6 +55,8 @@ pub(super) struct FindingEntry<'a> {
     pub class: Class,
     pub target: &'a str,
     pub signature: &'a str,
+    /// The signatures of its other forms.
+    pub forms: Vec<&'a str>,
     pub new: bool,
     pub steps: usize,
     pub variants: u64,
@@ -84,8 +86,12 @@ impl<'a> Summary<'a> {
         let tally = &state.tally;
         let entry = |finding: &'a Finding| {
             let (record, name) = (&finding.record, finding.record.name());
-            let hits = tally.hits.get(&name);
+            let names: Vec<String> = finding.all_forms().map(|form| form.record.name()).collect();
+            let hits: Vec<_> = names.iter().filter_map(|name| tally.hits.get(name)).collect();
             let mut inputs: BTreeSet<&str> = hits.iter().flat_map(|it| &it.inputs).map(String::as_str).collect();
+            while inputs.len() > MAX_INPUTS_NAMED {
+                inputs.pop_last();
+            }
             if inputs.is_empty() {
                 inputs.insert(&record.input);
             }
@@ -94,13 +100,14 @@ impl<'a> Summary<'a> {
                 class: record.bug.class,
                 target: tally.heirs.get(&name).unwrap_or(&record.target.name),
                 signature: &record.bug.signature,
-                new: !tally.known.contains(&name),
+                forms: finding.forms.iter().map(|form| &*form.record.bug.signature).collect(),
+                new: !names.iter().any(|name| tally.known.contains(name)),
                 steps: record.steps,
-                variants: hits.map_or(0, |it| it.variants),
+                variants: hits.iter().map(|it| it.variants).sum(),
                 inputs,
                 blamed_pass: record.blamed_pass.as_deref(),
                 found: record.found.as_deref(),
-                first_seen: hits.and_then(|it| it.first_seen),
+                first_seen: hits.iter().filter_map(|it| it.first_seen).reduce(f64::min),
                 finding,
             }
         };

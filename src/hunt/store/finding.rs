@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::names::{FINDING_FILES, FINDINGS, RECORD, STATE};
+use super::names::{FINDING_FILES, FINDINGS, FORMS, RECORD, STATE};
 use super::record::Record;
 use super::{format1, json};
 use crate::host::files;
@@ -21,6 +21,8 @@ pub(crate) struct Finding {
     pub record: Record,
     /// Its name in release 0.1, if that made it. Such a finding may have a vaguer signature than it would get today.
     pub former_name: Option<String>,
+    /// The other forms in which its bug shows, each once. They have none of their own.
+    pub forms: Vec<Finding>,
     /// A hash of each file as it was written. Empty for a finding of release 0.1.
     pub(super) hashes: BTreeMap<String, String>,
 }
@@ -62,7 +64,29 @@ impl Finding {
         };
         let (record, former_name, hashes) =
             parse().with_context(|| format!("cannot read {}", path.join(RECORD).display()))?;
-        Ok(Self { path: path.to_owned(), record, former_name, hashes })
+        // Merging can put a finding that has forms among those of another.
+        let mut forms = BTreeMap::new();
+        for mut form in folders_in(&path.join(FORMS)).filter_map(|path| Self::read(&path).ok()) {
+            for form in std::mem::take(&mut form.forms).into_iter().chain([form]) {
+                forms.insert(form.record.name(), form);
+            }
+        }
+        forms.remove(&record.name());
+        Ok(Self { path: path.to_owned(), record, former_name, forms: forms.into_values().collect(), hashes })
+    }
+
+    /// Itself, and then the others.
+    pub(crate) fn all_forms(&self) -> impl Iterator<Item = &Self> {
+        std::iter::once(self).chain(&self.forms)
+    }
+
+    /// Whether some form of the one is a form of the other.
+    pub(crate) fn has_a_form_of(&self, other: &Self) -> bool {
+        self.all_forms().any(|ours| {
+            other.all_forms().any(|theirs| {
+                (&ours.record.bug, &ours.record.target.name) == (&theirs.record.bug, &theirs.record.target.name)
+            })
+        })
     }
 
     /// What its folder is called now.
@@ -156,6 +180,13 @@ impl Findings {
         self.damaged.sort_by(|a, b| a.path.cmp(&b.path));
         self
     }
+}
+
+/// In order, and following no link.
+fn folders_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let walk = walkdir::WalkDir::new(folder).follow_root_links(false).min_depth(1).max_depth(1).sort_by_file_name();
+    let folders = walk.into_iter().flatten().filter(|entry| entry.file_type().is_dir());
+    folders.map(walkdir::DirEntry::into_path).filter(|path| !is_hidden(path))
 }
 
 fn is_hidden(path: &Path) -> bool {

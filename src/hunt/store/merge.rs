@@ -19,11 +19,11 @@ pub(crate) struct Merged {
     pub damaged: Vec<Damaged>,
 }
 
-/// Leaves `sources` as they are. Of the findings of one bug, the one with the fewest steps is kept, with the notes of
-/// all. Merging them into the same folder again brings it up to date.
+/// Leaves `sources` as they are. Of the findings of one bug, the one with the fewest steps is kept, with the notes and
+/// the forms of all. Merging them into the same folder again brings it up to date.
 pub(crate) fn merge(sources: &[PathBuf], output: &Path) -> Result<Merged> {
     let mut parts: BTreeMap<String, (&PathBuf, Part)> = BTreeMap::new();
-    let (mut bugs, mut damaged) = (BTreeMap::<String, Vec<Finding>>::new(), Vec::new());
+    let (mut bugs, mut damaged) = (Vec::<Vec<Finding>>::new(), Vec::new());
     for source in sources {
         let is_output = same_file::is_same_file(source, output).unwrap_or(false);
         ensure!(!is_output, "{} is both a campaign to merge and the output", source.display());
@@ -35,7 +35,12 @@ pub(crate) fn merge(sources: &[PathBuf], output: &Path) -> Result<Merged> {
             }
         }
         damaged.extend(findings.damaged);
-        findings.whole.into_iter().for_each(|finding| bugs.entry(finding.record.name()).or_default().push(finding));
+        for finding in findings.whole {
+            let same = bugs.extract_if(.., |bug| bug.iter().any(|it| it.has_a_form_of(&finding)));
+            let mut bug: Vec<Finding> = same.flatten().collect();
+            bug.push(finding);
+            bugs.push(bug);
+        }
     }
 
     let (folder, existing) = Folder::open(output)?;
@@ -43,20 +48,19 @@ pub(crate) fn merge(sources: &[PathBuf], output: &Path) -> Result<Merged> {
     ensure!(!is_hunted, "{} holds a campaign of its own; merge into a new folder", output.display());
     let overlaps = overlaps(&parts);
     let state = State::of_parts(parts.into_iter().map(|(id, (_, part))| (id, part)).collect());
-    let mut present = BTreeMap::new();
-    for finding in folder.findings()?.whole {
-        let name = finding.record.name();
+    let present = folder.findings()?.whole;
+    let is_of = |finding: &Finding, bug: &[Finding]| bug.iter().any(|it| it.has_a_form_of(finding));
+    for finding in &present {
         // Its counts would be lost.
         ensure!(
-            bugs.contains_key(&name) || state.tally.hits.contains_key(&name),
+            bugs.iter().any(|bug| is_of(finding, bug)) || state.tally.hits.contains_key(&finding.record.name()),
             "{} is in none of these campaigns; give every campaign again",
             finding.path.display()
         );
-        present.insert(name, finding);
     }
     folder.save(&state)?;
-    for (name, findings) in &bugs {
-        keep_best(&folder, findings, present.get(name))?;
+    for bug in &bugs {
+        keep_best(&folder, bug, present.iter().find(|it| is_of(it, bug)))?;
     }
     Ok(Merged { overlaps, damaged })
 }
@@ -64,14 +68,24 @@ pub(crate) fn merge(sources: &[PathBuf], output: &Path) -> Result<Merged> {
 fn keep_best(folder: &Folder, findings: &[Finding], present: Option<&Finding>) -> Result<()> {
     let rank = |finding: &Finding| (finding.record.steps, finding.former_name.is_some());
     let Some(best) = findings.iter().min_by_key(|it| (rank(it), it.record.seed)) else { return Ok(()) };
+    let name = present.unwrap_or(best).record.name();
     let place = match present {
         None => folder.adopt(best)?,
-        Some(present) if rank(best) < rank(present) => {
+        Some(present) if rank(best) < rank(present) && best.record.name() == name => {
             publish::copy(best, &present.path).map(|()| present.path.clone())?
         }
         Some(present) => present.path.clone(),
     };
-    findings.iter().try_for_each(|finding| notes::copy_all(&finding.path, &place, Doubt::KeepReport))
+    for finding in findings {
+        let is_form = finding.record.name() != name;
+        let place = if is_form { publish::place_of_form(&finding.record, &place)? } else { place.clone() };
+        if place.exists() {
+            notes::copy_all(&finding.path, &place, Doubt::KeepReport)?
+        } else {
+            publish::copy(finding, &place)?
+        }
+    }
+    Ok(())
 }
 
 fn overlaps(parts: &BTreeMap<String, (&PathBuf, Part)>) -> Vec<[PathBuf; 2]> {

@@ -15,6 +15,8 @@ pub(crate) const OWN_FOLDERS: [&str; 2] = [FINDINGS, SCRATCH];
 pub(crate) const INDEX_MARK: &str = r#"<meta name="generator" content="spirv-fuzz">"#;
 
 pub(crate) const RECORD: &str = "finding.json";
+/// A folder of findings: the other forms in which the bug shows.
+pub(crate) const FORMS: &str = "forms";
 pub(crate) const REPORT: &str = "report.md";
 pub(crate) const INPUT: &str = "input.spv";
 pub(crate) const INPUT_FACTS: &str = "input.facts";

@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::Xxh3;
 
 use super::durable;
 use super::finding::Finding;
-use super::names::{FINDING_FILES, RECORD, REPORT};
+use super::names::{FINDING_FILES, FORMS, RECORD, REPORT};
 use crate::host::files;
 
 pub(super) fn hash(contents: impl Read) -> io::Result<String> {
@@ -61,7 +61,10 @@ pub(super) fn copy(from: &Path, to: &Path) -> Result<()> {
     let cannot_copy = || format!("cannot copy {}", from.display());
     let kind = fs::symlink_metadata(from).with_context(cannot_copy)?;
     let Some(to) = vacancy(from, to) else { return Ok(()) };
-    if kind.is_dir() {
+    // Two campaigns have the same form of a bug.
+    if kind.is_dir() && from.parent().is_some_and(|it| it.ends_with(FORMS)) && to.join(RECORD).exists() {
+        return copy_all(from, &to, Doubt::KeepReport);
+    } else if kind.is_dir() {
         durable::create_folder(&to)?;
         return entries(from)?.iter().try_for_each(|name| copy(&from.join(name), &to.join(name)));
     }

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use super::finding::{Finding, RecordFile};
-use super::names::{FINDING_FILES, RECORD};
+use super::names::{FINDING_FILES, FORMS, RECORD};
 use super::notes::{self, Doubt};
 use super::record::Record;
 use super::{durable, json};
@@ -34,6 +34,16 @@ pub(crate) fn publish(record: &Record, files: &Files, place: &Path) -> Result<()
         let file = json::versioned(&RecordFile { record: record.clone(), files: hashes })?;
         durable::create(&staged.join(RECORD), &file[..])
     })
+}
+
+/// Where the form that has this record belongs in the folder of a finding.
+pub(super) fn place_of_form(record: &Record, finding: &Path) -> Result<PathBuf> {
+    durable::create_folder(&finding.join(FORMS)).map(|()| finding.join(FORMS).join(record.name()))
+}
+
+/// Writes another form into the folder of a finding, unless that has been moved away.
+pub(crate) fn publish_form(record: &Record, files: &Files, finding: &Path) -> Result<()> {
+    if finding.join(RECORD).exists() { publish(record, files, &place_of_form(record, finding)?) } else { Ok(()) }
 }
 
 /// As [`publish`], with the files of another finding. Its notes come last, so that those at `place` keep their names.

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 const MAX_LISTED: usize = 200;
 /// Stands for whatever is past that limit, so that the counts still add up.
 const OTHERS: &str = "(others)";
-const MAX_INPUTS_NAMED: usize = 10;
+pub(crate) const MAX_INPUTS_NAMED: usize = 10;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]

@@ -66,6 +66,12 @@ impl Invocation {
     }
 }
 
+/// The pass that an entry of a pool is about. Those that prepare for it come before it, and its arguments after.
+pub(crate) fn main_pass(entry: &str) -> String {
+    let words = shlex::split(entry).unwrap_or_default();
+    words.iter().rfind(|word| word.starts_with('-')).or(words.last()).cloned().unwrap_or_default()
+}
+
 #[derive(Clone, Copy)]
 pub(crate) struct Subject<'a> {
     pub module: &'a [u8],
@@ -105,4 +111,13 @@ pub(crate) enum Check {
     #[default]
     #[value(alias = "behavior")]
     Behaviour,
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn an_entry_of_a_pool_is_about_its_last_flag() {
+        let entries = ["--prepare --merge-return", "--unroll 4", "--fission=20", "inline"];
+        assert_eq!(entries.map(super::main_pass), ["--merge-return", "--unroll", "--fission=20", "inline"]);
+    }
 }

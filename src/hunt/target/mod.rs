@@ -27,7 +27,7 @@ mod words;
 pub(crate) use self::bench::{Bench, OUTPUT_FILE, VARIANT_FILE};
 pub(crate) use self::control::least_module;
 pub(crate) use self::identity::{Identity, driver_identity, slug_of_program};
-pub(crate) use self::interface::{Check, Invocation, Options, Subject, Target};
+pub(crate) use self::interface::{Check, Invocation, Options, Subject, Target, main_pass};
 pub(crate) use self::observation::{Observation, Outcome};
 pub(crate) use self::open::{open, open_all};
 pub(crate) use self::spec::{PRESETS, Spec, preset_text};

@@ -16,7 +16,7 @@ use crate::hunt::bug::{Bug, Class};
 use crate::hunt::oracle::{Behaviour, Verdict, Wrong};
 use crate::hunt::store::names::{MINIMAL, REDUCED};
 use crate::hunt::store::{self, Files, Record, Repeats, Witness};
-use crate::hunt::target::Invocation;
+use crate::hunt::target::{self, Invocation};
 use crate::ir::Module;
 
 /// How often a finding is run again, to tell its reader if it comes and goes.
@@ -69,8 +69,7 @@ impl Remains<'_> {
         record.steps = self.reduced.sequence.len();
         record.step_kinds = traits::telling_kinds(&self.reduced.sequence);
         record.failed_command = seen.step.as_ref().map(|step| step.number - 1);
-        // A unit of passes ends with the one that it is about.
-        record.blamed_pass = invocation.passes.last().and_then(|unit| unit.split(' ').next_back()).map(String::from);
+        record.blamed_pass = invocation.passes.last().map(|unit| target::main_pass(unit));
 
         let mut is_sharp = false;
         if let Some(module) = &minimal {
@@ -178,8 +177,5 @@ fn told_apart(record: &Record) -> Bug {
         "a module that stays large".into()
     };
     // The number in `--scalar-replacement=100` is no part of the bug.
-    let pass = record.blamed_pass.as_ref().and_then(|pass| pass.split('=').next());
-    let pass = pass.map(|pass| format!(" after {pass}")).unwrap_or_default();
-    let failure = if bug.class == Class::WrongResult { String::new() } else { format!("{} with ", bug.signature) };
-    Bug::new(bug.class, format!("{failure}{held}{pass}"))
+    bug.with(&held, record.blamed_pass.as_ref().and_then(|pass| pass.split('=').next()))
 }

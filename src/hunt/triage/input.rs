@@ -10,6 +10,7 @@ use crate::exec::Inputs;
 use crate::exec::job::Bytes;
 use crate::host::{environments, formats, inputs, validator};
 use crate::hunt::oracle::Behaviour;
+use crate::reduce::Case;
 use crate::{Facts, Module, Sequence, Variant, generate, ir};
 
 /// What modules are run on.
@@ -49,6 +50,11 @@ impl Input {
     pub(crate) fn load(path: &Path) -> Result<Self> {
         let loaded = formats::Input::load(path, None)?;
         Ok(Self::new(&loaded, inputs::load(&loaded, None)?.inputs))
+    }
+
+    pub(super) fn of_case(case: &Case) -> Result<Self> {
+        let (bytes, inputs) = (case.bytes(), case.inputs(&case.module()?));
+        Ok(Self::of(String::new(), bytes.clone(), Module::from_bytes(&bytes)?, Facts::default(), inputs))
     }
 
     /// The error says how the generator broke its promise.

@@ -1,23 +1,21 @@
-//! Finds out whether two reduced failures with different signatures have one cause.
+//! Finds out whether two reduced failures with different signatures are forms of one bug.
 //!
 //! A wrong rule is mostly written once for several operators, and a helper that is wrong serves several passes. So each
-//! smallest module is given the other's operators and passes. If both still fail, they are one bug.
+//! smallest module is given the other's operators and passes. If both still fail, they are taken for one bug. Two bugs can
+//! pass that test too, which is why a finding keeps each of its forms.
 
 use std::collections::BTreeSet;
 
 use anyhow::Result;
 
-use super::input::{Feed, Input};
-use super::interpreter::INPUT_FUEL;
-use super::lab::{Lab, Sample};
-use super::register::{Entry, Exhibit};
-use super::traits;
-use super::watched::Watched;
+use super::entry::Entry;
+use super::lab::Lab;
+use super::suspect::Suspect;
+use super::{masking, traits};
 use crate::arithmetic::Operator::{self, Core, Glsl};
 use crate::arithmetic::integer;
 use crate::hunt::bug::Class;
 use crate::ir::{Editor, Inst, Module, Op, Section, Type};
-use crate::reduce::Case;
 
 /// Operators that take the same operands, and that compilers handle in one place.
 #[rustfmt::skip]
@@ -65,66 +63,72 @@ fn outline(entry: &Entry) -> BTreeSet<String> {
     names.map(|name| family(name).map_or(name.into(), |family| traits::operator_name(family[0]))).collect()
 }
 
-fn innermost_frame(entry: &Entry) -> Option<&str> {
-    entry.bug.signature.split_once(" < ").map(|(frame, _)| frame)
-}
-
 pub(super) struct Kinship<'a> {
     pub lab: &'a mut Lab,
-    pub target: &'a Watched,
-    /// Sets the rules of validity.
-    pub input: &'a Input,
+    pub suspect: &'a Suspect<'a>,
+    /// What `suspect` has been reduced to.
+    pub new: &'a Entry,
+    /// Its operations hold no bystander.
+    pub is_sharp: bool,
 }
 
 impl Kinship<'_> {
-    /// `is_sharp` says that the operations of `new` hold no bystander.
-    pub(super) fn have_one_cause(&mut self, new: &Entry, is_sharp: bool, old: &Entry) -> Result<bool> {
+    pub(super) fn is_form_of(&mut self, old: &Entry) -> Result<bool> {
+        let is_kin = self.differs_in_bystanders(old)? || self.has_the_same_rule(old)?;
+        Ok(is_kin && old.is_present(self.lab, self.suspect.target)?)
+    }
+
+    /// Where control flow is the bug, reduction leaves some of what steers it, and not the same each time.
+    fn differs_in_bystanders(&mut self, old: &Entry) -> Result<bool> {
+        let new = self.new;
+        let [smaller, larger] = if new.operations.len() < old.operations.len() { [new, old] } else { [old, new] };
+        let is_alike =
+            self.suspect.is_vague && old.bug.is_one_of(&self.suspect.bug) && old.blamed_pass == new.blamed_pass;
+        let (shared, extra): (Vec<_>, Vec<_>) =
+            larger.operations.iter().cloned().partition(|it| smaller.operations.contains(it));
+        if self.is_sharp || !is_alike || shared.is_empty() || shared.len() < smaller.operations.len() {
+            return Ok(false);
+        }
+        match larger.minimal.as_ref().and_then(|minimal| masking::without(&minimal.bytes, &extra)) {
+            _ if new.blamed_pass.is_some() => Ok(true),
+            Some(masked) => larger.fails_as(self.lab, self.suspect.target, &masked, &larger.invocation),
+            None => Ok(false),
+        }
+    }
+
+    fn has_the_same_rule(&mut self, old: &Entry) -> Result<bool> {
+        let new = self.new;
         if new.operations.is_empty() || outline(new) != outline(old) {
             return Ok(false);
         }
-        let has_same_pass = new.blamed_pass == old.blamed_pass;
+        let (has_same_pass, frame) = (new.blamed_pass == old.blamed_pass, new.bug.innermost_frame());
         Ok(match new.bug.class {
             // With the same operations it has the other's very signature once it fails in the other's pass.
             Class::WrongResult if new.operations == old.operations => {
                 self.fails_like(new, old)? || self.fails_like(old, new)?
             }
             Class::WrongResult => self.fails_like(new, old)? && self.fails_like(old, new)?,
-            Class::Crash if innermost_frame(new).is_some() && innermost_frame(new) == innermost_frame(old) => {
+            Class::Crash if frame.is_some() && frame == old.bug.innermost_frame() => {
                 has_same_pass || self.fails_like(new, old)? || self.fails_like(old, new)?
             }
             // The complaint is about whatever uses the value that the compiler got wrong.
-            Class::InvalidOutput => is_sharp && has_same_pass && new.operations == old.operations,
+            Class::InvalidOutput => self.is_sharp && has_same_pass && new.operations == old.operations,
             _ => false,
         })
     }
 
-    /// Whether the smallest module of `own` fails with the operators and passes of `other`.
+    /// Whether the smallest module of `own` fails with the operators and passes of `other`, which must change something.
     fn fails_like(&mut self, own: &Entry, other: &Entry) -> Result<bool> {
-        let (Some(Exhibit { case, .. }), Some(Exhibit { invocation, .. })) =
-            (own.exhibit.as_deref(), other.exhibit.as_deref())
-        else {
-            return Ok(false);
-        };
-        let mut module = case.module()?;
-        // A stored finding may be of another build, or another stage.
-        if !self.target.invocations(&module, 0).iter().any(|it| it.name == invocation.name) {
+        let (Some(minimal), Some(_)) = (&own.minimal, &other.minimal) else { return Ok(false) };
+        let mut module = minimal.ir().clone();
+        let is_respelt = respell(&mut module, &own.operations, &other.operations);
+        if !is_respelt && own.blamed_pass == other.blamed_pass {
             return Ok(false);
         }
-        let is_respelt = respell(&mut module, &own.operations, &other.operations);
         // A bug about signedness shows with the operator of the other sign on the type of the other sign.
         let mirrored = is_respelt.then(|| with_other_signs(module.clone()));
         for module in [module].into_iter().chain(mirrored) {
-            let case = Case { words: module.to_words(), data: case.data.clone() };
-            let (bytes, feed) = (case.bytes(), Feed::from(case.inputs(&module)));
-            if self.input.complaint_about(&self.lab.rules.options.validator_flags, &bytes)?.is_some() {
-                continue;
-            }
-            let is_compared = self.lab.rules.compares(self.target);
-            let expected =
-                is_compared.then(|| self.lab.interpreter.of_module(&bytes, &feed, INPUT_FUEL)).transpose()?;
-            let sample = Sample { module: &bytes, feed: &feed, expected: expected.as_deref() };
-            let trial = self.lab.trial(self.target, invocation, sample)?;
-            if trial.failure().is_some_and(|failure| failure.bug.class == own.bug.class) {
+            if own.fails_as(self.lab, self.suspect.target, &module.to_bytes(), &other.invocation)? {
                 return Ok(true);
             }
         }

@@ -1,6 +1,6 @@
 //! Takes operations out of a program, so that the bugs which need them cannot show.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::traits::{instructions, name};
 use crate::ir::grammar::ExtSet;
@@ -14,8 +14,8 @@ fn is_maskable(module: &Module, inst: Inst) -> bool {
         && module.is_plain_data(module.result_type(inst))
 }
 
-/// The one of `operations` that can be taken out of `module` with the least change.
-pub(super) fn easiest_to_mask(module: &Module, operations: &[String]) -> Option<String> {
+/// Those of `operations` that can be taken out of `module`, starting with the least change.
+pub(super) fn maskable(module: &Module, operations: &[String]) -> Vec<String> {
     let mut uses: BTreeMap<String, Option<usize>> = BTreeMap::new();
     for (inst, name) in instructions(module).map(|inst| (inst, name(module, inst))) {
         if operations.contains(&name) {
@@ -23,7 +23,8 @@ pub(super) fn easiest_to_mask(module: &Module, operations: &[String]) -> Option<
             *count = count.filter(|_| is_maskable(module, inst)).map(|count| count + 1);
         }
     }
-    uses.into_iter().filter_map(|(name, count)| Some((count?, name))).min().map(|(_, name)| name)
+    let ranked: BTreeSet<_> = uses.into_iter().filter_map(|(name, count)| Some((count?, name))).collect();
+    ranked.into_iter().map(|(_, name)| name).collect()
 }
 
 /// Another program, in which each of these operations gives one of its operands, or else zero. `None` if that leaves

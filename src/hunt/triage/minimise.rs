@@ -7,10 +7,10 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
+use super::entry::Entry;
 use super::input::{Feed, Input};
 use super::interpreter::Interpreter;
 use super::lab::{Lab, Sample, Trial};
-use super::register::Entry;
 use super::suspect::{Care, Suspect};
 use super::traits;
 use crate::hunt::oracle::{Behaviour, Wrong};
@@ -25,6 +25,8 @@ const SPARE_FUEL: u64 = 100_000;
 pub(crate) struct Soundness {
     is_defined: bool,
     is_determined: bool,
+    /// A result that nothing sees is hard to show, and hard to believe in.
+    has_output: bool,
     fuel: u64,
 }
 
@@ -34,6 +36,7 @@ impl Soundness {
         Self {
             is_defined: results.is_some(),
             is_determined: results.is_some_and(|results| results.is_determined()),
+            has_output: results.is_some_and(|results| results.outputs.iter().any(|it| !it.writers.is_empty())),
             fuel: 2 * results.map_or(0, |results| results.work) + SPARE_FUEL,
         }
     }
@@ -66,6 +69,14 @@ pub(super) struct Minimal {
     pub is_finished: bool,
 }
 
+/// Gets each smaller case that seems to show the bug.
+pub(crate) type OnProgress<'a> = &'a dyn Fn(&Case) -> Result<()>;
+
+pub(super) struct Allowance<'a> {
+    pub time: Duration,
+    pub on_progress: Option<OnProgress<'a>>,
+}
+
 /// The smallest form of `module` found in the time, on which `trial` showed the bug. It gains the operations of no
 /// bug that is `known` and looks alike, or it would end as that one.
 pub(super) fn minimise(
@@ -75,7 +86,7 @@ pub(super) fn minimise(
     module: &[u8],
     trial: &Trial,
     known: &[Entry],
-    time: Duration,
+    Allowance { time, on_progress }: Allowance,
 ) -> Result<Option<Minimal>> {
     let deadline = Instant::now().checked_add(time);
     let behaviour = suspect.needs_reference().then(|| lab.interpreter.of_variant(input, module));
@@ -93,7 +104,10 @@ pub(super) fn minimise(
     let mut improvements = vec![start.clone()];
     reduce::reduce(start, &reduce::Options { deadline, invocation }, &mut |case| {
         let shows = test.shows(case, Care::Quick)?.is_some();
-        improvements.extend(shows.then(|| case.clone()));
+        if shows {
+            on_progress.map_or(Ok(()), |notify| notify(case))?;
+            improvements.push(case.clone());
+        }
         Ok(shows)
     })?;
     let is_in_time = deadline.is_none_or(|deadline| Instant::now() < deadline);
@@ -134,7 +148,8 @@ impl Test<'_> {
         let mut expected = None;
         if let Some(soundness) = self.soundness {
             let behaviour = self.lab.interpreter.of_module(&module, &feed, soundness.fuel)?;
-            if self.suspect.is_wrong_result() && !soundness.is_kept_by(&behaviour) {
+            let is_unseen = soundness.has_output && !Soundness::of(&behaviour).has_output;
+            if self.suspect.is_wrong_result() && (is_unseen || !soundness.is_kept_by(&behaviour)) {
                 return Ok(None);
             }
             expected = Some(behaviour);

@@ -2,8 +2,10 @@
 //!
 //! A [`lab`] makes one run of a [`watched`] target and has it judged. A failure is a [`suspect`] while it is looked up in
 //! the [`register`], [`screen`]ed for bugs that are already known, confirmed, cut down by [`shrink`] and [`minimise`], and
-//! named after its [`traits`], unless its [`kinship`] with a known bug shows that they are one.
+//! named after its [`traits`]. Its [`kinship`] with a known bug may then make it a form of that.
 
+mod budget;
+mod entry;
 mod evidence;
 mod finding;
 mod ignore;
@@ -19,6 +21,7 @@ mod planted;
 mod register;
 mod screen;
 mod shrink;
+mod stored;
 mod suspect;
 #[cfg(test)]
 mod tests;
@@ -32,6 +35,7 @@ pub(crate) use interpreter::Interpreter;
 pub(crate) use lab::{Lab, Rules, Trial};
 pub(crate) use minimise::Soundness;
 pub(crate) use pipeline::{Conclusion, Effort, triage};
-pub(crate) use register::{Register, heirs, is_same_bug};
+pub(crate) use register::Register;
+pub(crate) use stored::{check_arguments, heirs, is_same_bug};
 pub(crate) use suspect::Suspect;
 pub(crate) use watched::Watched;

@@ -4,12 +4,14 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
+use super::budget::Chore;
+use super::entry::Entry;
 use super::finding::{Remains, Report};
 use super::input::Input;
 use super::kinship::Kinship;
 use super::lab::{Lab, Sample, Trial};
-use super::minimise::minimise;
-use super::register::{Entry, Register};
+use super::minimise::{Allowance, OnProgress, minimise};
+use super::register::Register;
 use super::screen::{Screened, screen, screen_crash};
 use super::shrink::Shrinker;
 use super::suspect::{Care, Suspect};
@@ -21,6 +23,9 @@ use crate::hunt::bug::{self, Bug};
 /// A wrong result has no message, so its reduction is all that names it.
 const TIME_FOR_WRONG_RESULT: Duration = Duration::from_secs(180);
 const TIME_FOR_OTHERS: Duration = Duration::from_secs(30);
+/// A target whose runs take longer than this gets as much more time, up to a limit.
+const QUICK_RUN: Duration = Duration::from_millis(150);
+const MOST_STRETCH: f32 = 5.0;
 const LEAST_TIME: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Copy, Default)]
@@ -29,6 +34,7 @@ pub(crate) struct Effort<'a> {
     pub deadline: Option<Instant>,
     /// For reducing the module, in place of the usual.
     pub time: Option<Duration>,
+    pub on_progress: Option<OnProgress<'a>>,
     /// The caller has shrunk the steps, and this is whether it got to the end.
     pub shrunk: Option<bool>,
     /// How many more runs a failure gets to show again.
@@ -45,6 +51,8 @@ pub(crate) enum Conclusion {
     New(Box<Report>),
     /// It is the finding with this name.
     Repeat(String),
+    /// It is a new form of the finding with this name.
+    Form(String, Box<Report>),
     Ignored,
     /// There is no room for it, or no time to tell it from a known bug.
     NotShrunk,
@@ -83,7 +91,7 @@ pub(crate) fn triage(
             return Ok(entry.into());
         }
         suspect.place(lab, &variant.bytes, &input.feed)?;
-        register.note_debugging(started.elapsed());
+        register.spend(Chore::Debugging, started.elapsed());
     }
     let (name, suspect) = (name_of(&suspect), &suspect);
     if is_ignored(suspect) {
@@ -102,21 +110,31 @@ pub(crate) fn triage(
         return Ok(excuse);
     }
     let screened = suspect.is_vague.then(|| screen(lab, register, suspect, input, variant)).transpose()?;
-    let (masked, variant) = match (screened, effort.inherited) {
+    let (masked, variant, chore) = match (screened, effort.inherited) {
         (Some(Screened::Fresh(masked, variant)), inherited) if inherited.is_none() || !masked.masks.is_empty() => {
-            (*masked, variant)
+            (*masked, variant, Chore::Doubt)
         }
         (Some(_), Some(inherited)) if suspect.is_wrong_result() => return Ok(Conclusion::Repeat(inherited.into())),
-        (Some(Screened::Likely(entry)), _) if register.presume(&entry, true) => return Ok(entry.into()),
-        (Some(Screened::Possible(entry)), _) if register.presume(&entry, false) => return Ok(Conclusion::NotShrunk),
-        _ => (suspect.clone(), variant.clone()),
+        (Some(Screened::Likely(entry)), _) => match register.presume(&entry) {
+            true if !register.has_time_for(Chore::SecondLook) => return Ok(entry.into()),
+            _ => (suspect.clone(), variant.clone(), Chore::SecondLook),
+        },
+        (Some(Screened::Possible(entry)), _) if !register.has_time_for(Chore::Doubt) && register.presume(&entry) => {
+            return Ok(Conclusion::NotShrunk);
+        }
+        _ => (suspect.clone(), variant.clone(), Chore::Doubt),
     };
     if register.is_full() {
         return Ok(Conclusion::NotShrunk);
     }
+    let started = Instant::now();
     match (investigate(lab, register, masked, input, &variant, effort)?, suspect.as_placeless_hang()) {
         (Conclusion::Unconfirmed(_), Some(placeless)) => triage(lab, register, placeless, input, &variant, effort),
-        (conclusion, _) => Ok(conclusion),
+        (new @ Conclusion::New(_), _) => Ok(new),
+        (conclusion, _) => {
+            register.spend(chore, started.elapsed());
+            Ok(conclusion)
+        }
     }
 }
 
@@ -129,7 +147,7 @@ fn investigate(
     variant: &Variant,
     effort: Effort,
 ) -> Result<Conclusion> {
-    let (started, suspect) = (Instant::now(), &masked.clone());
+    let suspect = &masked.clone();
     let unconfirmed = || Ok(Conclusion::Unconfirmed(suspect.bug.clone()));
     let Some(mut trial) = confirm(lab, &masked, input, &variant.bytes, effort)? else { return unconfirmed() };
     let (reduced, fully_shrunk) = match effort.shrunk {
@@ -156,35 +174,38 @@ fn investigate(
         Some(start) => {
             let known =
                 if suspect.is_vague { register.resembling(suspect.target.name(), &suspect.bug) } else { vec![] };
-            minimise(lab, &unmasked, input, &start, &trial, &known, time_to_reduce(suspect, effort))?
+            let allowance = Allowance { time: time_to_reduce(suspect, effort), on_progress: effort.on_progress };
+            minimise(lab, &unmasked, input, &start, &trial, &known, allowance)?
         }
         None => None,
     };
     let remains = Remains { suspect: unmasked, input, reduced, trial, minimal };
     let (mut record, is_sharp) = remains.record(lab)?;
     (record.seed, record.fully_shrunk) = (effort.seed, fully_shrunk);
-    let is_ignored = register.ignore.has_name(&record.name()) || register.ignore.matches(&record.bug, "");
-    let mut new = Entry::new(suspect.target.name(), &record, remains.minimal.as_ref().map(|it| it.shown.case.clone()));
-    new.is_ignored = is_ignored;
-    if register.find(suspect.target.name(), &new.bug).is_none() {
-        let mut kinship = Kinship { lab, target: suspect.target, input };
-        for old in register.classmates(&new) {
-            if kinship.have_one_cause(&new, is_sharp, &old)? {
-                register.enter_as(new, &old);
-                return Ok(old.into());
-            }
+    let minimal = remains.minimal.as_ref().and_then(|it| Input::of_case(&it.shown.case).ok());
+    let mut new = Entry::new(suspect.target.name(), &record, minimal);
+    new.is_ignored = register.ignore.has_name(&new.name) || register.ignore.matches(&new.bug, "");
+    if let Some(known) = register.find(&new.target, &new.bug) {
+        return Ok(known.into());
+    }
+    for old in register.select(&new.target, |old| old.bug.class == new.bug.class) {
+        if (Kinship { lab, suspect, new: &new, is_sharp }).is_form_of(&old)? {
+            (new.name, new.is_ignored) = (old.name, new.is_ignored || old.is_ignored);
+            break;
         }
     }
-    let vague = (suspect.is_vague && !is_sharp).then_some(&suspect.bug);
-    Ok(match register.enter(new, vague, started.elapsed()) {
-        Some(entry) => entry.into(),
+    let (name, is_ignored) = (new.name.clone(), new.is_ignored);
+    Ok(match register.enter(new) {
+        Some(known) => known.into(),
         None if is_ignored => Conclusion::Ignored,
-        None => Conclusion::New(Box::new(remains.report(lab, record, effort.targets)?)),
+        None if name == record.name() => Conclusion::New(Box::new(remains.report(lab, record, effort.targets)?)),
+        None => Conclusion::Form(name, Box::new(remains.report(lab, record, effort.targets)?)),
     })
 }
 
 fn time_to_reduce(suspect: &Suspect, effort: Effort) -> Duration {
     let usual = if suspect.is_wrong_result() { TIME_FOR_WRONG_RESULT } else { TIME_FOR_OTHERS };
+    let usual = usual.mul_f32(suspect.target.usual_time().div_duration_f32(QUICK_RUN).clamp(1.0, MOST_STRETCH));
     let left = effort.deadline.map_or(usual, |deadline| deadline.saturating_duration_since(Instant::now()));
     effort.time.unwrap_or(left.clamp(LEAST_TIME, usual))
 }

@@ -71,7 +71,7 @@ fn hunt(bugs: Vec<(Option<&'static str>, Bug)>, inputs: impl Iterator<Item = Inp
         timeout,
     };
     let mut lab = Lab::new(&Rules::new(options), "unused".as_ref()).unwrap();
-    let (register, mut found) = (Register::new(Ignore::default()), Vec::new());
+    let (register, mut found) = (Register::new(Ignore::default(), 1), Vec::new());
     for (seed, input) in (0..).zip(inputs) {
         let invocation = &target.invocations(input.ir(), seed)[0];
         let trial = lab.try_variant(&target, invocation, &input, &input.bytes).unwrap();

@@ -8,20 +8,23 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
+use super::budget::Chore;
+use super::entry::Entry;
 use super::input::Input;
 use super::lab::{Lab, Sample};
 use super::masking;
-use super::register::{Entry, Register};
+use super::register::Register;
 use super::suspect::{Care, Suspect};
 use super::traits;
 use crate::Variant;
 use crate::hunt::oracle::Verdict;
+use crate::hunt::target::main_pass;
 use crate::ir::Module;
 
 pub(super) enum Screened<'a> {
     /// No known bug explains it. The suspect and the variant are changed to keep them out.
     Fresh(Box<Suspect<'a>>, Variant),
-    /// It went with what this bug needs.
+    /// It went with each thing that this bug needs.
     Likely(Entry),
     /// It may be this bug, and no quick test tells.
     Possible(Entry),
@@ -40,34 +43,44 @@ pub(super) fn screen<'a>(
     for entry in register.resembling(suspect.target.name(), &suspect.bug) {
         let kinds: BTreeSet<&str> = variant.sequence.iter().map(|step| step.kind()).collect();
         let has_steps = !entry.step_kinds.is_empty() && entry.step_kinds.iter().all(|kind| kinds.contains(&**kind));
-        if !entry.may_show_in(&operations) || entry.operations.is_empty() && !has_steps {
+        if !entry.may_show_in(&operations)
+            || entry.operations.is_empty() && !has_steps
+            || !entry.is_present(lab, suspect.target)?
+        {
             continue;
         }
-        let masked = masking::easiest_to_mask(&module, &entry.operations).map(|mask| {
-            let mut draft = suspect.clone();
-            draft.masks.push(mask);
-            (draft, variant.clone())
-        });
-        let without_steps = has_steps.then(|| {
-            let rest = variant.sequence.iter().filter(|step| !entry.step_kinds.iter().any(|kind| kind == step.kind()));
-            (suspect.clone(), input.module.replay(&rest.collect()).variant)
-        });
-        let mut is_ruled_out = false;
-        for (draft, rest) in masked.into_iter().chain(without_steps) {
+        let mask =
+            |operation| (Suspect { masks: [&suspect.masks[..], &[operation]].concat(), ..suspect.clone() }, None);
+        let masked: Vec<_> = masking::maskable(&module, &entry.operations).into_iter().map(mask).collect();
+        let without_steps = has_steps.then(|| (suspect.clone(), Some(&entry.step_kinds)));
+        let (mut is_ruled_out, mut has_gone) = (None, false);
+        for (draft, dropped) in masked.into_iter().chain(without_steps) {
+            let rest = match dropped {
+                None => variant.clone(),
+                Some(_) if has_gone => break,
+                Some(kinds) => {
+                    let rest = variant.sequence.iter().filter(|step| !kinds.iter().any(|kind| kind == step.kind()));
+                    input.module.replay(&rest.collect()).variant
+                }
+            };
             let Some(bytes) = draft.masked(&rest.bytes) else { continue };
             match still_fails(lab, &draft, input, &bytes)? {
-                Some(false) => return Ok(Screened::Likely(entry)),
+                Some(false) => has_gone = true,
                 Some(true) => {
                     module = Module::read(&bytes)?;
                     operations = traits::operations(&module);
                     // Other steps may make the same operations.
-                    is_ruled_out = !entry.may_show_in(&operations) || entry.operations.is_empty();
+                    is_ruled_out = Some(!entry.may_show_in(&operations) || entry.operations.is_empty());
                     (suspect, variant) = (draft.clone(), rest.clone());
                     break;
                 }
                 None => {}
             }
         }
+        let is_ruled_out = match is_ruled_out {
+            None if has_gone => return Ok(Screened::Likely(entry)),
+            outcome => outcome == Some(true),
+        };
         // One pass may have many bugs, so it can only rule one out.
         if !is_ruled_out
             && let Some(draft) = without_pass(lab, &suspect, &entry)?
@@ -91,16 +104,16 @@ pub(super) fn screen_crash(
     input: &Input,
     module: &[u8],
 ) -> Result<Option<Entry>> {
-    let entries = register.placed_like(bare.target.name(), &bare.bug);
-    if entries.is_empty() {
+    if register.has_time_for(Chore::Debugging) {
         return Ok(None);
     }
     let operations = traits::operations(&Module::read(module)?);
-    for entry in entries.into_iter().filter(|entry| entry.may_show_in(&operations)) {
+    for entry in register.select(bare.target.name(), |it| it.bug.is_placed(&bare.bug) && it.may_show_in(&operations)) {
         if let Some(draft) = without_pass(lab, bare, &entry)?
+            && entry.is_present(lab, bare.target)?
             && still_fails(lab, &draft, input, module)? == Some(false)
         {
-            return Ok(Some(entry));
+            return Ok(register.presume(&entry).then_some(entry));
         }
     }
     Ok(None)
@@ -112,7 +125,7 @@ fn without_pass<'a>(lab: &mut Lab, suspect: &Suspect<'a>, entry: &Entry) -> Resu
     let mut draft = suspect.clone();
     draft.invocation = suspect.target.expand(&mut lab.bench, &suspect.invocation)?;
     let count = draft.invocation.passes.len();
-    draft.invocation.passes.retain(|unit| unit.split(' ').next_back() != Some(pass));
+    draft.invocation.passes.retain(|unit| main_pass(unit) != *pass);
     Ok((draft.invocation.passes.len() < count).then_some(draft))
 }
 

@@ -32,9 +32,9 @@ pub(crate) struct Suspect<'a> {
     /// With its place, if that is known.
     pub bug: Bug,
     /// What one run shows of it.
-    glance: Bug,
+    pub(super) glance: Bug,
     /// The run that showed it, until its place has been looked for.
-    unplaced: Option<Trial>,
+    pub(super) unplaced: Option<Trial>,
     pub(super) place: Option<Place>,
     /// By the target, and then by the debugger.
     pub(super) printed: String,
@@ -62,6 +62,11 @@ impl<'a> Suspect<'a> {
             loses_device: matches!(trial.seen.outcome, Outcome::LostDevice(_)),
             masks: Vec::new(),
         })
+    }
+
+    /// A target that takes nothing at all, as with a mistyped flag, has no bug to report by refusing this too.
+    pub(crate) fn is_refusal_of_everything(&self) -> bool {
+        self.bug.class == Class::Error && !self.target.has_taken(&self.invocation)
     }
 
     pub(super) fn needs_place(&self) -> bool {

@@ -188,12 +188,13 @@ fn changed(module: &Module, compiled: &Module) -> Option<Vec<Inst>> {
     let kept: FxHashSet<_> = instructions(compiled).map(|inst| spelling(compiled, inst)).collect();
     let changed: Vec<Inst> = instructions(module).filter(|inst| !kept.contains(&spelling(module, *inst))).collect();
     let blocks = |module: &Module| module.funcs().iter().flat_map(|&func| module.blocks(func)).count();
-    (2 * changed.len() < instructions(module).count() && blocks(module) == blocks(compiled)).then_some(changed)
+    let keeps_flow = blocks(module) == blocks(compiled) && changed.iter().all(|&inst| module.op(inst) != Op::LoopMerge);
+    (2 * changed.len() < instructions(module).count() && keeps_flow).then_some(changed)
 }
 
 #[cfg(test)]
 mod tests {
-    use super::super::masking::{easiest_to_mask, without};
+    use super::super::masking::{maskable, without};
     use super::*;
 
     fn module(code: &str) -> Module {
@@ -239,8 +240,7 @@ mod tests {
             ["OpSDiv", "OpIEqual", "OpSNegate", "OpSelect"].map(|it| left.contains(it)),
             [false, false, true, true]
         );
-        assert_eq!(easiest_to_mask(&module(CODE), &["OpStore".into(), "OpSNegate".into()]).unwrap(), "OpSNegate");
-        assert_eq!(easiest_to_mask(&module(CODE), &["OpStore".into()]), None);
+        assert_eq!(maskable(&module(CODE), &["OpStore".into(), "OpSNegate".into()]), ["OpSNegate"]);
     }
 
     #[test]

@@ -77,7 +77,7 @@ impl Watched {
     }
 
     /// Whether it has taken any module in this way.
-    pub(crate) fn has_taken(&self, invocation: &Invocation) -> bool {
+    pub(super) fn has_taken(&self, invocation: &Invocation) -> bool {
         self.history().controls.contains_key(&invocation.name)
     }
 
@@ -115,7 +115,7 @@ impl Watched {
         invocation: &Invocation,
         subject: &Subject,
     ) -> Result<Observation> {
-        let mut tries = 0;
+        let (mut tries, mut outages) = (0, 0);
         loop {
             let seen = self.observe_once(bench, invocation, subject)?;
             let Some((complaint, is_telling)) = complaint(&seen.outcome) else { return Ok(seen) };
@@ -129,7 +129,9 @@ impl Watched {
             let timeout = std::mem::replace(&mut bench.timeout, self.timeout);
             let was_away = self.await_control(bench, invocation);
             bench.timeout = timeout;
-            if was_away? {
+            // A module may itself take the target down for a while, as when a crash resets a GPU.
+            if was_away? && outages < TRIES {
+                outages += 1;
                 continue;
             }
             tries += 1;

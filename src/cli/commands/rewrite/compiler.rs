@@ -35,8 +35,9 @@ pub(super) struct Flags {
     /// How the SPIR-V that the compiler writes is judged [default: behaviour]
     #[arg(long, value_name = "CHECK", value_enum, requires = "compiler")]
     check_output: Option<Check>,
+    // Documented with `--check-output behaviour`, which now asks the reference.
     #[command(flatten)]
-    _device: DeviceArgs,
+    device: DeviceArgs,
 }
 
 pub(super) struct Setup {
@@ -54,6 +55,9 @@ impl Setup {
     /// `None` without `--compiler`.
     pub(super) fn new(job: &Job, sequence: &Path, flags: &Flags, test: &test::Flags) -> Result<Option<Self>> {
         let Some(command) = &flags.compiler else { return Ok(None) };
+        if flags.device.is_given() {
+            job.console.warn("--device and --launcher have no effect here, since the reference runs the output");
+        }
         let options = Options::new(job.validator.given.clone(), flags.check_output, test.test_timeout);
         let target =
             targets::open(&[Spec::Command(command.0.clone())], &options, flags.check_output, job.console)?.remove(0);
@@ -135,7 +139,7 @@ impl Judge for Compiler<'_> {
     fn conclude(&self, job: &Job, variant: &Variant, is_minimal: bool) -> Result<()> {
         let Some(suspect) = self.suspect.get() else { return Ok(()) };
         let effort = Effort { shrunk: Some(is_minimal), retries: self.setup.repeats - 1, ..Effort::default() };
-        let register = Register::new(Ignore::default());
+        let register = Register::new(Ignore::default(), 1);
         let conclusion =
             self.with_lab(|lab| triage(lab, &register, suspect.clone(), &self.setup.input, variant, effort))?;
         match single::report_of(conclusion) {
