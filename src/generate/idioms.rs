@@ -13,6 +13,15 @@ use crate::arithmetic::Operator::{self, Core, Glsl};
 /// The operators that a name stands for. Those of integers and those of floats share names.
 #[rustfmt::skip]
 const SETS: &[(&str, &[Operator])] = &[
+    ("binary", &[
+        Core(IAdd), Core(ISub), Core(IMul), Core(SDiv), Core(UDiv), Core(UMod), Core(SRem), Core(SMod), Core(ShiftLeftLogical),
+        Core(ShiftRightLogical), Core(ShiftRightArithmetic), Core(BitwiseAnd), Core(BitwiseOr), Core(BitwiseXor), Glsl(SMin),
+        Glsl(UMin), Glsl(SMax), Glsl(UMax), Core(FAdd), Core(FSub), Core(FMul), Glsl(FMin), Glsl(FMax), Glsl(Step),
+    ]),
+    ("unary", &[
+        Core(SNegate), Core(Not), Glsl(SAbs), Glsl(SSign), Core(BitCount), Core(BitReverse), Glsl(FindILsb), Glsl(FindSMsb),
+        Glsl(FindUMsb), Core(FNegate), Glsl(FAbs), Glsl(FSign), Glsl(Floor), Glsl(Ceil), Glsl(Trunc), Glsl(RoundEven), Glsl(Fract),
+    ]),
     ("sum", &[Core(IAdd), Core(ISub), Core(FAdd), Core(FSub)]),
     ("add", &[Core(IAdd), Core(FAdd)]),
     ("sub", &[Core(ISub), Core(FSub)]),
@@ -53,6 +62,7 @@ const SETS: &[(&str, &[Operator])] = &[
         Core(FUnordLessThan), Core(FUnordGreaterThanEqual),
     ]),
     ("logic", &[Core(LogicalAnd), Core(LogicalOr)]),
+    ("connective", &[Core(LogicalAnd), Core(LogicalOr), Core(LogicalEqual), Core(LogicalNotEqual)]),
     ("deny", &[Core(LogicalNot)]),
     ("select", &[Core(Select)]),
 ];
@@ -63,6 +73,15 @@ const SETS: &[(&str, &[Operator])] = &[
 /// of the few that most rules except. `rest`, `mask`, `inverse` and `multiple` follow from `a`: see [`Relation`].
 #[rustfmt::skip]
 const OUTLINES: &[(u32, &str)] = &[
+    // Any operations at all, in the shapes that rules have.
+    (16, "binary a b"), (8, "binary a corner"), (8, "unary a"), (20, "order a b"), (8, "binary x corner"), (2, "binary x x"),
+    (28, "binary (binary x y) x"), (22, "binary (binary x a) b"), (8, "binary (binary x a) a"), (8, "binary (binary x a) x"),
+    (10, "binary (binary x corner) corner"), (6, "binary (binary x y) corner"), (10, "binary (unary x) a"),
+    (8, "binary (unary x) corner"), (8, "binary (unary x) x"), (14, "binary (unary x) (unary y)"), (10, "unary (binary x a)"),
+    (8, "unary (binary x y)"), (4, "unary (binary x x)"), (6, "unary (unary x)"), (8, "order (binary x a) b"),
+    (4, "order (unary x) corner"), (4, "order (binary x a) (binary y a)"), (4, "equal (binary x a) b"), (3, "clamp (unary x) a b"),
+    (2, "clamp (binary x a) b c"), (3, "select (equal x corner) corner x"), (3, "select (equal x zero) zero x"),
+    (5, "connective (connective p (order x y)) p"), (3, "connective (deny p) (order x y)"), (2, "connective p (deny p)"),
     // One operation with a special operand.
     (5, "div x a"), (1, "div a b"), (1, "rem a b"), (3, "div x corner"), (3, "rem x a"), (3, "mul x a"), (2, "mul x corner"), (2, "shift x a"),
     (2, "bits x corner"), (8, "order x corner"), (2, "order x x"), (3, "extreme x corner"), (2, "clamp x a b"),
@@ -145,6 +164,11 @@ pub(super) enum Term {
 }
 
 pub(super) const SET_COUNT: usize = SETS.len();
+
+/// Whether the set has operators of every family, none of which is likelier than another.
+pub(super) fn is_wildcard(set: usize) -> bool {
+    matches!(SETS[set].0, "binary" | "unary")
+}
 
 /// The operations of each set.
 pub(super) static MEMBERS: LazyLock<[Vec<&Operation>; SET_COUNT]> = LazyLock::new(|| {

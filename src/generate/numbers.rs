@@ -156,7 +156,10 @@ impl<'r> Numbers<'r> {
 
     /// One of the few numbers at which most rules have an exception.
     pub fn corner(&self, ty: Basic, domain: Domain) -> u64 {
-        if !ty.is_integer() {
+        if ty.is_float() {
+            let bits = ty.format().encode([0.0, 1.0, 1.0, -1.0, 0.5, 2.0][self.random.below(6)]);
+            return if domain.contains(ty, bits) { bits } else { self.draw(ty, domain) };
+        } else if !ty.is_integer() {
             return self.draw(ty, domain);
         }
         let corners = [0, 1, ty.mask(), ty.sign_bit(), ty.sign_bit() - 1, 2];

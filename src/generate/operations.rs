@@ -40,9 +40,9 @@ impl Family {
     pub fn kin(self) -> &'static [Family] {
         use Family::*;
         match self {
-            Sum => &[Negation, Negation, Product, Product, Shift, Bitwise, Choice, Quotient],
+            Sum => &[Negation, Negation, Product, Product, Shift, Bitwise, Choice, Quotient, Resize, Conversion],
             Negation => &[Sum, Sum, Product, Quotient, Quotient, Shift, Bitwise, Magnitude, Extreme, Choice],
-            Product => &[Quotient, Quotient, Negation, Sum, Shift, Resize],
+            Product => &[Quotient, Quotient, Negation, Sum, Shift, Resize, Conversion],
             Quotient => &[Product, Product, Product, Negation, Negation, Shift, Sum, Resize],
             Remainder => &[Product, Product, Sum, Sum, Bitwise, Quotient, Shift],
             Shift => &[Bitwise, Bitwise, Sum, Product, Negation, Resize, Quotient],
@@ -193,8 +193,8 @@ pub(super) const OPERATIONS: &[Operation] = operations! {
     Magnitude Same Signed -> Signed [IntegerFunctions]: Glsl::SAbs 12, Glsl::SSign 5;
     Extended Pair OnlyUnsigned -> OnlyUnsigned [ExtendedArithmetic]: Op::IAddCarry 7, Op::ISubBorrow 7, Op::UMulExtended 7;
     Extended Pair Signed -> Signed [ExtendedArithmetic]: Op::SMulExtended 7;
-    Product PackedDot Signed -> Signed [PackedDots]: Op::SDot 4, Op::SUDot 3, Op::SDotAccSat 4, Op::SUDotAccSat 3;
-    Product PackedDot OnlyUnsigned -> OnlyUnsigned [PackedDots]: Op::UDot 4, Op::UDotAccSat 4;
+    Product PackedDot Signed -> Signed [PackedDots]: Op::SDot 12, Op::SUDot 9, Op::SDotAccSat 12, Op::SUDotAccSat 9;
+    Product PackedDot OnlyUnsigned -> OnlyUnsigned [PackedDots]: Op::UDot 12, Op::UDotAccSat 12;
     Resize Resize Signed -> Signed: Op::SConvert 22;
     Resize Resize Unsigned -> OnlyUnsigned: Op::UConvert 22;
     Comparison Compare Int -> Bool: Op::IEqual 13, Op::INotEqual 10;
@@ -202,7 +202,7 @@ pub(super) const OPERATIONS: &[Operation] = operations! {
     Comparison Compare Unsigned -> Bool: Op::ULessThan 14, Op::ULessThanEqual 8, Op::UGreaterThan 9, Op::UGreaterThanEqual 8;
 
     Logic Same Bool -> Bool: Op::LogicalNot 14, Op::LogicalAnd 11, Op::LogicalOr 11, Op::LogicalEqual 4, Op::LogicalNotEqual 4;
-    Logic Reduce Bool -> Bool [Vectors]: Op::Any 4, Op::All 4;
+    Logic Reduce Bool -> Bool [Vectors]: Op::Any 7, Op::All 7;
     Choice Select Any -> Any: Op::Select 36;
     Cast Bitcast Any -> Any: Op::Bitcast 9;
     Composite Copy Any -> Any: Op::CopyObject 1;

@@ -1,7 +1,7 @@
 //! What one seed decides for a whole program. Programs that each stress a few things find more than average ones.
 
 use super::features::{Feature, Features};
-use super::operations::{Family, OPERATIONS, Operation};
+use super::operations::{Family, OPERATIONS, Operation, Sort};
 use super::options::{MAX_SIZE, Options, Stage};
 use super::types::{Basic, Class};
 use crate::catalogue::Random;
@@ -20,8 +20,23 @@ const FROM_SPIRV_1_4: [Feature; 2] = [Feature::WrapDecorations, Feature::CopyLog
 const COMPUTE_ONLY: [Feature; 4] = [Feature::Workgroup, Feature::BufferMemory, Feature::Atomics, Feature::Subgroups];
 const FRAGMENT_ONLY: [Feature; 2] = [Feature::Discard, Feature::Demote];
 
+/// Features that are interesting together, and that chance alone would seldom bring together.
+const SPECIALITIES: &[&[Feature]] = {
+    use Feature::*;
+    &[
+        &[Floats, FloatFunctions, UnorderedComparisons],
+        &[Floats, FloatFunctions, Approximations, Float16, Float64],
+        &[Floats, FloatFunctions, Vectors, Matrices, Layouts],
+        &[Int8, Int16, Int64, Division, Shifts],
+        &[Loops, Calls, Switches, EarlyReturns, Breaks, Continues, Phis, Discard, Demote],
+    ]
+};
+const FLOW: usize = SPECIALITIES.len() - 1;
+
 pub(super) struct Swarm {
     pub features: Features,
+    /// Those of them that it stresses, if any.
+    pub speciality: &'static [Feature],
     pub stage: Stage,
     pub spirv_minor: u8,
     pub size: u32,
@@ -35,6 +50,7 @@ pub(super) struct Swarm {
     pub integer_widths: Vec<u8>,
     pub float_widths: Vec<u8>,
     /// These are in percent.
+    pub float_odds: u32,
     pub vector_odds: u32,
     pub other_width_odds: u32,
     pub all_constant_odds: u32,
@@ -60,7 +76,13 @@ impl Swarm {
         };
         let drawn_stage = if random.percent(fragment_odds) { Stage::Fragment } else { Stage::Compute };
         let stage = options.stage.unwrap_or(drawn_stage);
-        let features = allowed.filter(|feature| random.percent(feature.odds().max(least_odds)));
+        let speciality = match stage {
+            Stage::Fragment if random.coin() => SPECIALITIES[FLOW],
+            _ if random.percent(40) => SPECIALITIES[random.below(SPECIALITIES.len())],
+            _ => &[],
+        };
+        let odds = |feature: Feature| if speciality.contains(&feature) { 90 } else { feature.odds() };
+        let features = allowed.filter(|feature| random.percent(odds(feature).max(least_odds)));
         let mut features = match stage {
             Stage::Compute => features.without(FRAGMENT_ONLY),
             Stage::Fragment => features.without(COMPUTE_ONLY),
@@ -87,6 +109,8 @@ impl Swarm {
         // A fragment shader runs eight times as often, and has few words to show its values in.
         let scale =
             if stage == Stage::Fragment { pick(&[30, 60, 120]) } else { pick(&[30, 150, 500, 1000, 1000, 1000, 1000]) };
+        let float_odds = if speciality.contains(&Feature::Floats) { 75 } else { 25 };
+        let is_stressed = |it: &Operation| float_odds > 50 && [it.takes, it.gives].contains(&Sort::Float);
         let families: [u32; Family::COUNT] = std::array::from_fn(|_| skew(random));
         let possible = OPERATIONS.iter().filter(|operation| operation.is_possible(features) && !operation.is_inexact());
         let widths = |others: &[(Feature, u8)]| {
@@ -94,17 +118,21 @@ impl Swarm {
         };
         Swarm {
             features,
+            speciality,
             stage,
             spirv_minor,
             size: options.size.unwrap_or(random.range(scale..=2 * scale)).min(MAX_SIZE),
             workgroup_size: pick(&[1, 4, 8, 16, 32, 32, 64, 64, 128]),
             uses_index: random.percent(8),
             index_type: Basic::INT.with_class(if random.coin() { Class::Signed } else { Class::Unsigned }),
-            operations: possible.map(|it| (it, it.weight * families[it.family as usize])).collect(),
+            operations: possible
+                .map(|it| (it, it.weight * families[it.family as usize] * if is_stressed(it) { 4 } else { 1 }))
+                .collect(),
             integer_widths: widths(&[(Feature::Int8, 8), (Feature::Int16, 16), (Feature::Int64, 64)]),
             float_widths: widths(&[(Feature::Float16, 16), (Feature::Float64, 64)]),
+            float_odds,
             vector_odds: if features.has(Feature::Vectors) { pick(&[5, 15, 30, 60]) } else { 0 },
-            other_width_odds: pick(&[20, 45, 75]),
+            other_width_odds: if speciality.contains(&Feature::Int8) { 75 } else { pick(&[20, 45, 75]) },
             all_constant_odds: pick(&[10, 20, 30, 50]),
             twin_odds: pick(&[0, 30, 50, 60]),
             spec_odds: if features.has(Feature::SpecConstants) { pick(&[10, 25, 60]) } else { 0 },

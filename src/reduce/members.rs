@@ -41,7 +41,7 @@ fn accesses(module: &Module, wanted: Id) -> Vec<(Inst, usize, u32)> {
     found
 }
 
-fn keep_accessed(draft: &mut Draft, declaration: Inst) {
+pub(super) fn keep_accessed(draft: &mut Draft, declaration: Inst) {
     let ty = draft.result(declaration);
     let accesses = accesses(draft, ty);
     let mut kept: Vec<u32> = accesses.iter().map(|&(.., member)| member).collect();
@@ -69,21 +69,26 @@ fn keep_accessed(draft: &mut Draft, declaration: Inst) {
     draft.set_operands(declaration, members);
 }
 
-pub(super) fn drop_unused(view: &View) -> Vec<Cut> {
+/// A test for the declarations of structs whose members can go.
+pub(super) fn has_spare_members(view: &View) -> impl Fn(Inst) -> bool {
     let module = &view.module;
     // These name members in other ways.
     let is_unusual = |inst| {
         use Op::*;
         matches!(module.op(inst), ArrayLength | PtrAccessChain | InBoundsPtrAccessChain | UntypedAccessChainKHR)
     };
-    if view.code().any(is_unusual) {
-        return Vec::new();
-    }
-    let has_spare = |&inst: &Inst| {
+    let is_usual = !view.code().any(is_unusual);
+    move |inst| {
         let ty = module.result(inst);
-        matches!(module.ty(ty), Type::Struct { members: [_, _, ..] })
+        is_usual
+            && matches!(module.ty(ty), Type::Struct { members: [_, _, ..] })
             && !module.holds(ty).contains(Holds::BUILT_IN)
             && is_only_in_memory(module, ty)
-    };
-    declarations(module).filter(has_spare).map(|inst| cut(inst, move |draft| keep_accessed(draft, inst))).collect()
+    }
+}
+
+pub(super) fn drop_unused(view: &View) -> Vec<Cut> {
+    let has_spare = has_spare_members(view);
+    let structs = declarations(&view.module).filter(|&inst| has_spare(inst));
+    structs.map(|inst| cut(inst, move |draft| keep_accessed(draft, inst))).collect()
 }

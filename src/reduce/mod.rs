@@ -16,6 +16,7 @@ mod flow;
 mod invocations;
 mod lanes;
 mod members;
+mod packing;
 mod ports;
 mod preamble;
 mod renumber;

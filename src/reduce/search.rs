@@ -12,7 +12,7 @@ use super::invocations::{self, Grid};
 use super::renumber::renumbered;
 use super::tidy::{self, Orphans};
 use super::view::{View, code_size};
-use super::{buffers, calls, clamps, code, flow, lanes, members, ports, preamble, values, widths};
+use super::{buffers, calls, clamps, code, flow, lanes, members, packing, ports, preamble, values, widths};
 use crate::ir;
 
 type Pass = fn(&View) -> Vec<Cut>;
@@ -65,6 +65,7 @@ const POLISH: &[Pass] = &[
     invocations::halve::<1>,
     invocations::one_workgroup,
     buffers::keep_used_rows,
+    packing::pack_buffers,
     members::drop_unused,
     preamble::drop_decorations,
     preamble::drop_capabilities,

@@ -172,3 +172,27 @@ fn the_naga_preset_is_not_blamed_for_its_own_flags() {
     assert_eq!(place.signatures("c"), [""; 0]);
     assert_eq!(place.summary("c")["variants"], 2);
 }
+
+#[test]
+fn a_witness_keeps_the_blame_off_a_step_that_is_right() {
+    let place = Place::with_code(MIXED);
+    optimiser(&place, &[SUB_ADDS]);
+    // The first step and its role, the last and its role, the witness, and whether the tested step is at fault.
+    let cases = [
+        ("cc", "helper", "cp", "tested", "cp", false),
+        ("cp", "helper", "cc", "tested", "cp", true),
+        ("cp", "helper", "cc", "tested", "false", false),
+        ("cp", "tested", "cc", "helper", "cp", false),
+        ("cc", "tested", "cp", "helper", "install", true),
+    ];
+    for (number, (first, first_role, last, last_role, witness, is_at_fault)) in cases.into_iter().enumerate() {
+        let text = format!(
+            "name = 'two'\n[[chain]]\nwitness = '{witness} {{out}}.mid {{out}}'\nsteps = [
+            {{ run = '{first} {{}} {{out}}.mid', role = '{first_role}' }},
+            {{ run = '{last} {{out}}.mid {{out}}', role = '{last_role}' }}]"
+        );
+        fs::write(place.path("two.toml"), text).unwrap();
+        let hunt = format!("hunt in.spv -o c{number} --target two.toml --count 1 --steps 1 --fail-on-finding");
+        exits(&mut place.run(&hunt), is_at_fault.into());
+    }
+}

@@ -7,7 +7,6 @@ use super::state::Builder;
 use crate::generate::code::{Literals, Node, Value, Values};
 use crate::generate::features::Feature;
 use crate::generate::numbers::Domain;
-use crate::generate::operations::Operation;
 use crate::generate::types::{Aggregate, Basic, Ty};
 
 /// A type with more leaves is not put into another.
@@ -292,29 +291,5 @@ impl Builder<'_> {
         let patch = |index| if index == hole { index + components.len() } else { index } as u32;
         let components: Literals = (0..components.len()).map(patch).collect();
         self.machine.emit(Node::new(Op::VectorShuffle, &[shuffled, filling]).with_literals(&components), ty)
-    }
-
-    fn matrix(&mut self, column: Basic, count: u8, depth: u32) -> Value {
-        let (ty, row, inner) = (Ty::Matrix(column, count), column.with_count(count), self.pick(&[2, 2, 3]));
-        let (op, first, second) = match self.random.below(5) {
-            0 | 4 => (Op::Transpose, Ty::Matrix(row, column.count), None),
-            1 => (Op::MatrixTimesScalar, ty, Some(column.scalar().into())),
-            2 => (Op::OuterProduct, column.into(), Some(row.into())),
-            _ => (Op::MatrixTimesMatrix, Ty::Matrix(column, inner), Some(Ty::Matrix(column.with_count(inner), count))),
-        };
-        let mut operands = Values::from_slice(&[self.value(first, depth)]);
-        operands.extend(second.map(|second| self.value(second, 0)));
-        self.machine.op(op, ty, &operands)
-    }
-
-    /// A matrix and a vector whose product is of type `ty`.
-    pub(super) fn transform_operands(&mut self, operation: &Operation, ty: Basic, depth: u32) -> Values {
-        let vector = ty.with_count(self.pick(&[2, 2, 3, 4]));
-        let types = match operation.is(Op::MatrixTimesVector) {
-            true => [Ty::Matrix(ty, vector.count), vector.into()],
-            false => [vector.into(), Ty::Matrix(vector, ty.count)],
-        };
-        let deep = self.random.below(2);
-        (0..2).map(|position| self.value(types[position], if position == deep { depth - 1 } else { 0 })).collect()
     }
 }

@@ -111,7 +111,7 @@ impl Builder<'_> {
     }
 
     /// `wish.ty` is a type that the operation can give.
-    fn apply(&mut self, operation: &'static Operation, wish: Wish) -> Value {
+    pub(super) fn apply(&mut self, operation: &'static Operation, wish: Wish) -> Value {
         let ty = wish.ty;
         let operands = match operation.shape {
             Shape::Extract => return self.extraction(ty.into(), wish.depth),

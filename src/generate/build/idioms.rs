@@ -6,7 +6,7 @@ use super::expressions::Wish;
 use super::state::Builder;
 use crate::generate::code::{Node, Value, Values};
 use crate::generate::features::Feature;
-use crate::generate::idioms::{IDIOMS, MEMBERS, SET_COUNT, Term};
+use crate::generate::idioms::{IDIOMS, MEMBERS, SET_COUNT, Term, is_wildcard};
 use crate::generate::numbers::Domain;
 use crate::generate::operations::{Family, Operation, Shape, Sort};
 use crate::generate::types::{Basic, Class};
@@ -29,7 +29,7 @@ struct Filling {
 
 impl Builder<'_> {
     pub(super) fn idiom(&mut self) -> Value {
-        let class = if self.uses(Feature::Floats, 25) { Class::Float } else { self.sign() };
+        let class = if self.uses(Feature::Floats, self.swarm.float_odds) { Class::Float } else { self.sign() };
         self.filled_outline(self.scalar_of(class).with_count(self.count()), false)
     }
 
@@ -99,7 +99,8 @@ impl Builder<'_> {
             // An operation that suits the type's sign is the likelier.
             let suits = |it: &Operation| it.takes.class(filling.ty.class, false) == filling.ty.class;
             let members = self.members(set, filling);
-            let weights = members.clone().map(|it| it.weight as usize * if suits(it) { 3 } else { 1 });
+            let weight = |it: &Operation| if is_wildcard(set) { 1 } else { it.weight as usize };
+            let weights = members.clone().map(|it| weight(it) * if suits(it) { 3 } else { 1 });
             self.random.weighted(weights).and_then(|index| members.clone().nth(index)).expect("the outline is possible")
         });
         filling.operations[set].insert(operation)

@@ -12,6 +12,7 @@ mod expressions;
 mod idioms;
 mod leaves;
 mod loops;
+mod matrices;
 mod memory;
 mod outputs;
 mod selections;

@@ -131,6 +131,10 @@ impl Builder<'_> {
     }
 
     /// A way out for those rows.
+    pub(super) fn can_discard(&self) -> bool {
+        self.has(Feature::Discard) || self.has(Feature::Demote)
+    }
+
     fn possible_escape(&self, rows: Rows) -> Option<Escape> {
         let nest = self.nest;
         let may_depart = (self.departed | rows).count_ones() <= MAX_DEPARTED;
@@ -144,7 +148,9 @@ impl Builder<'_> {
             (self.has(Feature::Discard) && may_depart).then_some(Escape::Discard),
             (self.has(Feature::Demote) && may_depart).then_some(Escape::Demote),
         ];
-        self.random.pick_from(escapes.into_iter().flatten()).filter(|_| !nest.is_lockstep)
+        // Those that leave the most behind are the hardest to compile.
+        let weights = escapes.iter().zip([1, 1, 1, 2, 4, 4]).map(|(escape, weight)| escape.map_or(0, |_| weight));
+        escapes[self.random.weighted(weights)?].filter(|_| !nest.is_lockstep)
     }
 
     fn escape(&mut self, escape: Escape) {
@@ -166,7 +172,12 @@ impl Builder<'_> {
 
     /// Some rows break, continue, return or are discarded.
     pub(super) fn escape_statement(&mut self) {
-        let condition = self.condition();
+        let mut condition = self.condition();
+        // Only a few rows may be discarded, and one comparison tends to halve them.
+        if self.can_discard() && self.random.coin() {
+            let other = self.condition();
+            condition = self.machine.op(Op::LogicalAnd, Basic::BOOL, &[condition, other]);
+        }
         let taken = self.machine.rows_where(condition);
         let sides = [taken, self.machine.active & !taken];
         // Mostly the fewer rows leave.

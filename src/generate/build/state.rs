@@ -253,7 +253,7 @@ impl<'r> Builder<'r> {
 
     /// An integer or a float.
     pub(super) fn number_scalar(&self) -> Basic {
-        self.scalar_of(if self.uses(Feature::Floats, 30) { Class::Float } else { self.sign() })
+        self.scalar_of(if self.uses(Feature::Floats, self.swarm.float_odds) { Class::Float } else { self.sign() })
     }
 
     /// Often the type of a recent value.

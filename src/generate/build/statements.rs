@@ -24,7 +24,7 @@ const fn kind(add: fn(&mut Builder), features: &'static [Feature], weight: u32, 
 const ESCAPES: usize = 0;
 const MEMORY: usize = 1;
 
-const KINDS: [Kind; 17] = [
+const KINDS: [Kind; 18] = [
     kind(|it| it.escape_statement(), &[Breaks, Continues, EarlyReturns, Discard, Demote], 1, false),
     kind(|it| it.memory_statement(), &[Variables, Private, Workgroup, BufferMemory, Uniforms, Layouts], 14, true),
     kind(|it| it.snapshot_statement(), &[Variables], 3, true),
@@ -33,6 +33,7 @@ const KINDS: [Kind; 17] = [
     kind(|it| it.approximation_statement(), &[Approximations], 25, true),
     kind(|it| it.echo_statement(), &[], 8, true),
     kind(|it| it.composite_statement(), &[Vectors, Structs, Arrays], 13, true),
+    kind(|it| it.matrix_statement(), &[Matrices], 8, true),
     kind(|it| it.counter_statement(), &[Atomics], 2, true),
     kind(|it| it.subgroup_statement(), &[Subgroups], 8, true),
     kind(|it| it.exchange_statement(), &[Barriers], 4, false),
@@ -47,8 +48,9 @@ const KINDS: [Kind; 17] = [
 impl Builder<'_> {
     pub(super) fn draw_weights(&mut self) {
         let is_possible = |kind: &Kind| kind.features.is_empty() || kind.features.iter().any(|&it| self.has(it));
-        self.weights =
-            KINDS.iter().map(|kind| u32::from(is_possible(kind)) * kind.weight * skew(self.random)).collect();
+        let is_stressed = |kind: &Kind| kind.features.iter().any(|it| self.swarm.speciality.contains(it));
+        let weight = |kind: &Kind| kind.weight * skew(self.random) * if is_stressed(kind) { 3 } else { 1 };
+        self.weights = KINDS.iter().map(|kind| u32::from(is_possible(kind)) * weight(kind)).collect();
     }
 
     /// That many, or fewer if the program is full or every path has left.
@@ -70,6 +72,7 @@ impl Builder<'_> {
             let factor = match index {
                 _ if must_be_simple && !KINDS[index].is_simple => 0,
                 ESCAPES if nest.break_target.is_some() || nest.call_depth > 0 => 50,
+                ESCAPES if self.can_discard() => 8,
                 MEMORY if nest.depth > 0 => 6,
                 _ if nest.depth > 0 && !KINDS[index].is_simple => 3,
                 _ => 1,

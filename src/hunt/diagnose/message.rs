@@ -18,7 +18,7 @@ static LAST_WORDS: LazyLock<[Regex; 9]> = LazyLock::new(|| {
         r"(terminate called after throwing.*(?:\n *what\(\):.*)?)",
         r"(\S+:[0-9]+:[0-9]+: runtime error: .*)",
         // Tint. What follows `error:` is the instruction that happens to meet the fault.
-        r"(?m)^== (IR validation failed).*\n=+\n\S* ?error: (?:[a-z_.0-9]+: )?(.*)",
+        r"(?m)^== (IR validation failed).*\n=+\n\S* ?error: (?:[a-z_.0-9]+: )?(.*?)(?:s? but .*)?$",
         r"(?i-u:(internal compiler error))(.*)",
     ]
     .map(|pattern| Regex::new(pattern).expect("the pattern is well formed"))

@@ -6,4 +6,4 @@ mod tests;
 mod verdict;
 
 pub(crate) use behaviour::Behaviour;
-pub(crate) use verdict::{Failure, Verdict, Wrong, judge, may_be_excused};
+pub(crate) use verdict::{Failure, Verdict, Wrong, judge, may_be_excused, weigh};

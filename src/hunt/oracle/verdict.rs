@@ -59,6 +59,15 @@ impl From<Wrong> for Verdict {
     }
 }
 
+/// What is left of a chain's `wrong` result, given the verdict on another program that did its last step.
+pub(crate) fn weigh(wrong: Verdict, witness: Option<Verdict>, is_step_tested: bool) -> Verdict {
+    match (matches!(witness, Some(Verdict::Agrees)), is_step_tested) {
+        (false, true) => Verdict::NotCompared("its result is wrong, but an earlier step may be at fault".into()),
+        (true, false) => Verdict::NotCompared("the program that compiles it back is at fault".into()),
+        _ => wrong,
+    }
+}
+
 /// `expected` is `None` if no result is asked for. `written` is the behaviour of the SPIR-V that a compiler wrote.
 pub(crate) fn judge(outcome: &Outcome, expected: Option<&Behaviour>, written: Option<&Behaviour>) -> Verdict {
     let failed = |class, signature: &str| Verdict::Failed(Failure { bug: Bug::new(class, signature), wrong: None });

@@ -44,6 +44,8 @@ pub(super) struct Expansion {
 pub(super) struct Chain {
     pub name: String,
     pub commands: Vec<(Template, Role)>,
+    /// Another program that does the work of the last command.
+    pub witness: Option<Template>,
     /// Empty for all.
     pub stages: Vec<String>,
     pub passes: Vec<String>,
@@ -98,6 +100,7 @@ struct ChainText {
     #[serde(default)]
     name: String,
     steps: Vec<StepText>,
+    witness: Option<Spanned<String>>,
     #[serde(default)]
     stages: Vec<Spanned<String>>,
     #[serde(default)]
@@ -145,7 +148,8 @@ impl Description {
     }
 
     pub(super) fn check_programs(&self) -> Result<()> {
-        let mut named = self.chains.iter().flat_map(|chain| &chain.commands).map(|(command, _)| command.program());
+        let commands = self.chains.iter().flat_map(|chain| chain.commands.iter().map(|it| &it.0).chain(&chain.witness));
+        let mut named = commands.map(Template::program);
         let Some(program) = named.find(|program| !programs::is_installed(program)) else { return Ok(()) };
         let advice = match program {
             _ if program.starts_with('~') || program.contains('$') => "; no shell is used, so give its whole path",
@@ -226,6 +230,7 @@ impl Reader<'_> {
         let chain = Chain {
             name: text.name.clone(),
             commands: text.steps.iter().map(command).collect::<Result<_>>()?,
+            witness: text.witness.as_ref().map(|line| self.command(line)).transpose()?,
             stages: self.each(&text.stages, stage)?,
             passes: self.each(&text.passes, pass)?,
             pool: self.each(&text.pool, pass)?,
@@ -235,6 +240,9 @@ impl Reader<'_> {
         };
         if let Some(draw) = &text.draw {
             self.require((1..=MAX_DRAW).contains(&chain.draw), draw, &format!("draw must be from 1 to {MAX_DRAW}"))?;
+        }
+        if let Some((line, witness)) = text.witness.as_ref().zip(chain.witness.as_ref()) {
+            self.require(witness.names_output(), line, "the witness has no {out}")?;
         }
         let is_tested = chain.commands.iter().any(|(_, role)| *role == Role::Tested);
         self.require(is_tested, spanned, "this chain has no step that is tested")?;
@@ -319,6 +327,7 @@ mod tests {
             ("", "steps = [{ run = 'cc {}', role = 'boss' }]", "line 4: unknown variant `boss`"),
             ("", &format!("{step}\npool = ['-a']"), "line 3: this chain has passes, and no step with {passes}"),
             ("", &format!("{step}\nskip-features = ['int128']"), "line 5: there is no feature `int128`"),
+            ("", &format!("{step}\nwitness = 'cc {{}}'"), "line 5: the witness has no {out}"),
             ("", &format!("{step}\ndraw = 0"), "line 5: draw must be from 1"),
             ("", &format!("{step}\nstages = ['pixel']"), "line 5: there is no stage `pixel`"),
             ("", &format!("{step}\n[[chain]]\n{step}"), "line 3: this chain needs a name"),

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::bench::Bench;
 use super::identity::Identity;
-use super::observation::Observation;
+use super::observation::{Observation, Testimony};
 use super::takes::Takes;
 use crate::exec::Inputs;
 use crate::hunt::diagnose::Place;
@@ -35,6 +35,11 @@ pub(crate) trait Target: Send + Sync {
     }
 
     fn observe(&self, bench: &mut Bench, invocation: &Invocation, subject: &Subject) -> Result<Observation>;
+
+    /// Has another program redo the last step of the run that was just observed, if the target has one for that.
+    fn ask_witness(&self, _bench: &mut Bench, _: &Invocation, _: &Subject) -> Result<Option<Testimony>> {
+        Ok(None)
+    }
 
     /// Runs it again to find where it is, if `seen` is a bare crash or a hang. `None` if that cannot be found out.
     fn locate(

@@ -16,6 +16,14 @@ pub(crate) struct Observation {
     pub sources: Vec<(String, Vec<u8>)>,
 }
 
+/// What another program made of the source that a chain's last step got.
+pub(crate) struct Testimony {
+    /// `None` unless it is valid SPIR-V.
+    pub written: Option<Vec<u8>>,
+    /// The step is under test, and not just the way back.
+    pub is_about_tested_step: bool,
+}
+
 impl From<Outcome> for Observation {
     fn from(outcome: Outcome) -> Self {
         Self { outcome, step: None, printed: String::new(), written: None, sources: Vec::new() }

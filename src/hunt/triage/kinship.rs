@@ -86,7 +86,9 @@ impl Kinship<'_> {
             self.suspect.is_vague && old.bug.is_one_of(&self.suspect.bug) && old.blamed_pass == new.blamed_pass;
         let (shared, extra): (Vec<_>, Vec<_>) =
             larger.operations.iter().cloned().partition(|it| smaller.operations.contains(it));
-        if self.is_sharp || !is_alike || shared.is_empty() || shared.len() < smaller.operations.len() {
+        // A whole construct is no bystander: the reducer could have removed it.
+        let needs_more = extra.iter().any(|it| matches!(&**it, "OpLoopMerge" | "OpSwitch" | "OpFunctionCall"));
+        if self.is_sharp || needs_more || !is_alike || shared.is_empty() || shared.len() < smaller.operations.len() {
             return Ok(false);
         }
         match larger.minimal.as_ref().and_then(|minimal| masking::without(&minimal.bytes, &extra)) {

@@ -129,8 +129,20 @@ impl Lab {
                 oracle::judge(&seen.outcome, expected, expected)
             }
             (Outcome::Wrote, Some((written, results))) => {
-                let written = self.interpreter.of_output(written, module, feed, results)?;
-                oracle::judge(&seen.outcome, expected, Some(&written))
+                let mut judge = |written: &[u8]| -> Result<Verdict> {
+                    let behaviour = self.interpreter.of_output(written, module, feed, results)?;
+                    Ok(oracle::judge(&seen.outcome, expected, Some(&behaviour)))
+                };
+                let verdict = judge(written)?;
+                let is_wrong = matches!(verdict, Verdict::Failed(_));
+                match is_wrong.then(|| target.ask_witness(&mut self.bench, invocation, &subject)).transpose()?.flatten()
+                {
+                    Some(testimony) => {
+                        let own = testimony.written.as_deref().map(judge).transpose()?;
+                        oracle::weigh(verdict, own, testimony.is_about_tested_step)
+                    }
+                    None => verdict,
+                }
             }
             (outcome, _) => oracle::judge(outcome, expected, None),
         };

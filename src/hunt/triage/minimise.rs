@@ -13,6 +13,7 @@ use super::interpreter::Interpreter;
 use super::lab::{Lab, Sample, Trial};
 use super::suspect::{Care, Suspect};
 use super::traits;
+use crate::hunt::bug::Class;
 use crate::hunt::oracle::{Behaviour, Wrong};
 use crate::ir::Module;
 use crate::reduce::{self, Case};
@@ -89,7 +90,8 @@ pub(super) fn minimise(
     Allowance { time, on_progress }: Allowance,
 ) -> Result<Option<Minimal>> {
     let deadline = Instant::now().checked_add(time);
-    let behaviour = suspect.needs_reference().then(|| lab.interpreter.of_variant(input, module));
+    let behaviour =
+        (suspect.needs_reference() || must_stay_defined(suspect)).then(|| lab.interpreter.of_variant(input, module));
     let soundness = behaviour.transpose()?.map(|behaviour| Soundness::of(&behaviour));
     let wrong = trial.failure().and_then(|failure| failure.wrong.clone());
     let invocation = match &wrong {
@@ -126,6 +128,11 @@ pub(super) fn minimise(
     Ok(best.map(|shown| Minimal { shown, is_finished: is_in_time && good == improvements.len() }))
 }
 
+/// A compiler may refuse what is plainly undefined, but it may not crash on it.
+fn must_stay_defined(suspect: &Suspect) -> bool {
+    matches!(suspect.bug.class, Class::WrongResult | Class::Error)
+}
+
 struct Test<'a> {
     lab: &'a mut Lab,
     suspect: &'a Suspect<'a>,
@@ -148,11 +155,12 @@ impl Test<'_> {
         let mut expected = None;
         if let Some(soundness) = self.soundness {
             let behaviour = self.lab.interpreter.of_module(&module, &feed, soundness.fuel)?;
-            let is_unseen = soundness.has_output && !Soundness::of(&behaviour).has_output;
-            if self.suspect.is_wrong_result() && (is_unseen || !soundness.is_kept_by(&behaviour)) {
+            let is_unseen =
+                self.suspect.is_wrong_result() && soundness.has_output && !Soundness::of(&behaviour).has_output;
+            if is_unseen || must_stay_defined(self.suspect) && !soundness.is_kept_by(&behaviour) {
                 return Ok(None);
             }
-            expected = Some(behaviour);
+            expected = self.suspect.needs_reference().then_some(behaviour);
         }
         // Most candidates show nothing, and so need no validator. A driver must never see an invalid one.
         let is_driver = self.suspect.target.is_driver();

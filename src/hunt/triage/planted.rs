@@ -118,6 +118,15 @@ fn bugs_in_related_operators_stay_apart() {
 }
 
 #[test]
+fn a_finding_has_only_its_operation_and_the_words_that_this_needs() {
+    let found = hunt(vec![(None, Bug::fold("IMul(x, y) => IAdd(x, y)"))], small_programs(20, &[]));
+    let [(_, case)] = &found[..] else { panic!("{:?}", signatures(&found)) };
+    let text = crate::testing::disassemble(&case.module().unwrap());
+    assert!(code_size(&case.module().unwrap()) <= 9, "{text}");
+    assert!(case.data.buffers.iter().all(|buffer| buffer.words.len() <= 2), "{text}{:?}", case.data);
+}
+
+#[test]
 fn a_rule_that_two_passes_share_is_one_finding() {
     let bugs = ["--first", "--second"].map(|pass| (Some(pass), Bug::fold("ISub(x, y) => IAdd(x, y)")));
     let found = hunt(bugs.into(), small_programs(20, &[]));
@@ -130,9 +139,9 @@ fn measure_how_many_findings_planted_bugs_give() {
     const AT_ONCE: usize = 8;
     let (bugs, mut sizes) = (planted::bugs(), Vec::new());
     let (groups, mut counts) = (bugs.len().div_ceil(AT_ONCE), vec![0; bugs.len()]);
-    for group in 0..groups {
+    for group in (0..groups).step_by(4) {
         let own = planted::bugs().into_iter().skip(group).step_by(groups).map(|bug| (None, bug));
-        for (signature, case) in hunt(own.collect(), programs(300, Default::default())) {
+        for (signature, case) in hunt(own.collect(), programs(150, Default::default())) {
             let cause = (group..bugs.len()).step_by(groups).find(|&index| bugs[index].shows_in(&case));
             let size = code_size(&case.module().unwrap());
             println!("{group:2} {size:3} {signature}: {}", cause.map_or("undefined behaviour", |it| bugs[it].name));

@@ -14,7 +14,7 @@ use super::control::least_module;
 use super::description::{Chain, Description, Role};
 use super::identity::Identity;
 use super::interface::{Invocation, Options, Subject, Target};
-use super::observation::Observation;
+use super::observation::{Observation, Testimony};
 use super::process;
 use super::spec::Spec;
 use super::takes::Takes;
@@ -143,6 +143,10 @@ impl Target for Chains {
 
     fn observe(&self, bench: &mut Bench, invocation: &Invocation, subject: &Subject) -> Result<Observation> {
         self.run(bench, invocation, subject)?.observe()
+    }
+
+    fn ask_witness(&self, bench: &mut Bench, invocation: &Invocation, subject: &Subject) -> Result<Option<Testimony>> {
+        self.run(bench, invocation, subject)?.ask_witness()
     }
 
     fn locate(

@@ -5,17 +5,16 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use regex::Regex;
 
-use crate::host::{interrupt, validator};
+use crate::host::{files, interrupt, validator};
 use crate::hunt::diagnose::exit::{self, Exit};
 use crate::hunt::diagnose::{HANG, message, without_colours};
 use crate::hunt::target::bench::{Bench, OUTPUT_FILE, VARIANT_FILE};
 use crate::hunt::target::control::least_module;
 use crate::hunt::target::description::{Chain, Role};
 use crate::hunt::target::interface::{Check, Options, Subject};
-use crate::hunt::target::observation::{Observation, Outcome, Step};
+use crate::hunt::target::observation::{Observation, Outcome, Step, Testimony};
 use crate::hunt::target::process::{self, End};
 use crate::hunt::target::template::{Entry, Filling, Hole};
-
 use crate::ir::Module;
 
 const NO_OUTPUT: &str = "exits with 0 and writes no output";
@@ -53,7 +52,7 @@ impl<'a> Run<'a> {
         refusals: &'a [Regex],
         options: &'a Options,
     ) -> Self {
-        let asks = |hole| chain.commands.iter().any(|(command, _)| command.has(hole));
+        let asks = |hole| chain.commands.iter().map(|it| &it.0).chain(&chain.witness).any(|command| command.has(hole));
         let needs_entry = [Hole::Stage, Hole::Profile, Hole::Entry, Hole::Spirv].into_iter().any(asks);
         let entry = if needs_entry { entry_of(subject.module) } else { Entry::default() };
         Self { bench, chain, passes, subject, refusals, options, entry }
@@ -135,6 +134,25 @@ impl<'a> Run<'a> {
             }
         }
         Ok(seen)
+    }
+
+    pub(super) fn ask_witness(&self) -> Result<Option<Testimony>> {
+        let (Some(witness), Some((last, role))) = (&self.chain.witness, self.chain.commands.last()) else {
+            return Ok(None);
+        };
+        if witness.program() == last.program() && *role != Role::Tested {
+            return Ok(None);
+        }
+        let (variant, output) = (self.bench.path(VARIANT_FILE), self.bench.path(OUTPUT_FILE));
+        files::remove(output.as_ref())?;
+        let (end, _) = process::run(&witness.fill(&self.filling(&variant, &output)), self.bench.timeout)?;
+        let mut written = self.bench.read(OUTPUT_FILE).filter(|_| matches!(end, End::Exited(it) if it.success()));
+        if let Some(module) = &written
+            && validator::complaint(module, &self.options.validator_flags)?.is_some()
+        {
+            written = None;
+        }
+        Ok(Some(Testimony { written, is_about_tested_step: *role == Role::Tested }))
     }
 
     fn sources(&self) -> Vec<(String, Vec<u8>)> {
