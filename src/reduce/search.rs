@@ -1,7 +1,7 @@
 //! Tries the passes in turn, until none finds a cut that keeps the test true.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use rustc_hash::FxHashSet;
@@ -75,9 +75,12 @@ const POLISH: &[Pass] = &[
 /// How many invocations are tried by themselves when nothing says which one fails.
 const MAX_INVOCATIONS_TRIED: usize = 256;
 
+/// Polishing takes few tests and removes much to read, so it may go on for a fifth as long again, and at most this.
+const MOST_TIME_FOR_POLISH: Duration = Duration::from_secs(20);
+
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Options {
-    /// The best so far is returned then.
+    /// The best so far is polished and returned then.
     pub deadline: Option<Instant>,
     /// The global id or the pixel of an invocation that shows the bug.
     pub invocation: Option<[u32; 3]>,
@@ -87,6 +90,8 @@ pub(crate) struct Options {
 pub(crate) fn reduce(start: Case, options: &Options, test: &mut dyn FnMut(&Case) -> Result<bool>) -> Result<Case> {
     let (tried, module) = (FxHashSet::from_iter([fingerprint(&start)]), start.module()?);
     let mut search = Search { best: View::new(start, module), test, tried, deadline: options.deadline };
+    let extended = |end: Instant| end + MOST_TIME_FOR_POLISH.min(end.saturating_duration_since(Instant::now()) / 5);
+    let last_deadline = options.deadline.map(extended);
     let is_focused = search.focus(options.invocation)?;
     search.simplify(Orphans::Removed)?;
     if let Some(grid) = Grid::of(&search.best).filter(|_| !is_focused)
@@ -98,6 +103,7 @@ pub(crate) fn reduce(start: Case, options: &Options, test: &mut dyn FnMut(&Case)
         search.simplify(Orphans::Removed)?;
     }
     search.simplify(Orphans::Kept)?;
+    search.deadline = last_deadline;
     while search.round(POLISH, Orphans::Removed)? {}
     search.round(&[code::unused], Orphans::Removed)?;
     if let Some(words) = renumbered(&search.best.module) {

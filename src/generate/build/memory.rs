@@ -246,6 +246,9 @@ impl Builder<'_> {
         // They are used only now, after the stores that followed them.
         for value in loaded {
             self.observe_loaded(value);
+            if self.is_full() {
+                break;
+            }
         }
     }
 
@@ -261,7 +264,9 @@ impl Builder<'_> {
 
     /// Reads the memory that was used last, to see what the code since then has left there.
     pub(super) fn inspect_focus(&mut self) {
-        if let Some(root) = self.focus.filter(|&root| self.is_available(root) && self.is_writable(root)) {
+        if let Some(root) =
+            self.focus.filter(|&root| self.is_available(root) && self.is_writable(root) && !self.is_full())
+        {
             let pointer = self.pointer(root);
             let value = self.load(pointer);
             self.observe_loaded(value);

@@ -113,7 +113,7 @@ fn a_rule_that_is_wrong_for_a_family_of_operators_is_one_finding() {
 
 #[test]
 fn bugs_in_related_operators_stay_apart() {
-    let bugs = ["ISub(x, y) => IAdd(x, y)", "IAdd(x, 1) => x"].map(|rule| (None, Bug::fold(rule)));
+    let bugs = ["ISub(x, y) => IAdd(x, y)", "IAdd(x, c) => x"].map(|rule| (None, Bug::fold(rule)));
     assert_eq!(signatures(&hunt(bugs.into(), small_programs(60, &[]))), ["OpIAdd", "OpISub"]);
 }
 
@@ -122,7 +122,8 @@ fn a_finding_has_only_its_operation_and_the_words_that_this_needs() {
     let found = hunt(vec![(None, Bug::fold("IMul(x, y) => IAdd(x, y)"))], small_programs(20, &[]));
     let [(_, case)] = &found[..] else { panic!("{:?}", signatures(&found)) };
     let text = crate::testing::disassemble(&case.module().unwrap());
-    assert!(code_size(&case.module().unwrap()) <= 9, "{text}");
+    // Two loads, the product and a store, each access with its chain, and four to make a function.
+    assert!(code_size(&case.module().unwrap()) <= 11, "{text}");
     assert!(case.data.buffers.iter().all(|buffer| buffer.words.len() <= 2), "{text}{:?}", case.data);
 }
 

@@ -80,6 +80,23 @@ pub(in crate::catalogue) fn demands(m: &Module, inst: Inst, known: impl Fn(usize
     })
 }
 
+/// Whether `inst` makes an integer of a float that may be a NaN or an infinity, which is undefined behaviour. No guard
+/// helps, since Vulkan lets a compiler assume that there are none, in NClamp too.
+pub(in crate::catalogue) fn may_convert_a_nan(m: &Module, inst: Inst, is_firm: impl Fn(Id) -> bool) -> bool {
+    if !matches!(m.op(inst), Op::ConvertFToS | Op::ConvertFToU) {
+        return false;
+    }
+    let mut value = m.operand(inst, 0);
+    if let Some(clamp) =
+        m.def(value).filter(|&def| m.op(def) == Op::ExtInst && pure_glsl_op(m, def) == Some(Glsl::NClamp))
+    {
+        value = m.operand(clamp, 2);
+    }
+    let is_wide = m.type_of(value).is_some_and(|ty| matches!(m.ty(m.lanes(ty).0), Type::Float { width: 32.. }));
+    let was_integer = is_wide && matches!(m.def_op(value), Some(Op::ConvertSToF | Op::ConvertUToF));
+    !(was_integer || m.is_constant(value) && is_firm(value))
+}
+
 /// The range of `id`, if it is a constant or the result of a guard, and no later step can change that.
 pub(in crate::catalogue) fn range(cx: &Context, m: &Module, id: Id) -> Option<Range> {
     range_within(cx, m, id, 4)

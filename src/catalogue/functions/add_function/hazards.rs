@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use spirv::{ExecutionMode, FunctionControl, Scope};
 
-use super::domains::{demands, range};
+use super::domains::{demands, may_convert_a_nan, range};
 use crate::analysis::aliasing::{are_apart, is_lent};
 use crate::analysis::decorations::suits_any_storage;
 use crate::analysis::environment::{has_device_scope, may_use_device_scope};
@@ -138,6 +138,7 @@ fn is_harmless(cx: &Context, m: &Module, inst: Inst) -> bool {
             let is_met =
                 |(index, needed): (usize, super::domains::Range)| known(index).is_some_and(|it| needed.contains(it));
             demands(m, inst, known).is_some_and(|demands| demands.into_iter().all(is_met))
+                && !may_convert_a_nan(m, inst, |id| range(cx, m, id).is_some_and(|it| (it.high - it.low).is_finite()))
         }
     }
 }

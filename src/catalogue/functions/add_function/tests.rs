@@ -214,6 +214,7 @@ fn guarded_operands_are_safe() {
         %a = OpSMod %int %low %odd | %b = OpShiftLeftLogical %int %x %low | %real = OpConvertSToF %float %x
         %c = OpExtInst %float %glsl NClamp %real %float_0 %float_64 | %d = OpConvertFToU %uint %c | OpReturnValue %a";
     assert_eq!(hazard("", body), None);
+    assert!(hazard("", &body.replace("OpConvertSToF %float %x", "OpBitcast %float %x")).is_some());
 }
 
 #[test]

@@ -4,7 +4,7 @@
 use rspirv::grammar::OperandKind;
 use spirv::GlslStd450Op;
 
-use super::super::add_function::domains::{Range, demands, range};
+use super::super::add_function::domains::{Range, demands, may_convert_a_nan, range};
 use super::super::add_function::wire;
 use super::super::draft::{Draft, ensure_loop_limit, ids, loop_limiter};
 use super::donation::Donation;
@@ -33,6 +33,10 @@ impl Donation<'_, '_> {
         inst: Inst,
         operands: &mut [proto::InstructionOperand],
     ) -> Option<()> {
+        if may_convert_a_nan(self.donor, inst, |_| false) {
+            let ty = self.donor.type_of(self.donor.operand(inst, 0)).and_then(|ty| self.ty(ty))?;
+            operands[0].operand_data[0] = self.splat(ty, 0)?.0;
+        }
         let known = |index: usize| range(self.fuzz, self.fuzz.module(), Id(operands[index].operand_data[0]));
         let mut unmet = demands(self.donor, inst, known)?;
         unmet.retain(|&mut (index, needed)| !known(index).is_some_and(|found| needed.contains(found)));
