@@ -3,12 +3,15 @@
 use spirv::{Op, StorageClass};
 
 use super::state::{Builder, Root};
+use crate::generate::buffers::Role;
 use crate::generate::code::{Value, Values, Variable};
 use crate::generate::features::Feature;
+use crate::generate::types::Aggregate;
 
 impl Builder<'_> {
     pub(super) fn snapshot_statement(&mut self) {
-        let Some(root) = self.root() else { return self.arithmetic_statement() };
+        let constant_array = self.uses(Feature::Arrays, 35).then(|| self.input_array()).flatten();
+        let Some(root) = constant_array.or_else(|| self.root()) else { return self.arithmetic_statement() };
         let source = if self.random.percent(70) { self.pointer_into(root, &[]) } else { self.pointer(root) };
         let loaded = self.load(source);
         let value = self.without_layout(loaded);
@@ -21,6 +24,13 @@ impl Builder<'_> {
         }
         self.focus = Some(Root::Pointer(copy));
         self.inspect_focus();
+    }
+
+    /// Nothing writes it, so here the optimiser may do as it would like.
+    fn input_array(&mut self) -> Option<Root> {
+        let (element, length) = (self.basic_type().into(), Some(self.pick(&[2, 3, 4])));
+        let ty = self.machine.code.types.intern(Aggregate::Array { element, length, stride: None });
+        self.slot(Role::Inputs, ty)
     }
 
     /// The same value in a type that a function's variable may have, as front ends make it.

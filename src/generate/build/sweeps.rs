@@ -1,5 +1,5 @@
-//! Counted loops over arrays, one straight after another, with subscripts that follow the counter. Optimisers fuse, split
-//! and vectorise such loops, and must first work out which iterations meet.
+//! Counted loops over arrays, one straight after another, with subscripts that follow the counter. Optimisers fuse, split,
+//! peel and vectorise such loops, and must first work out which iterations meet.
 
 use spirv::{Op, StorageClass};
 
@@ -9,7 +9,7 @@ use crate::generate::buffers::Role;
 use crate::generate::code::Value;
 use crate::generate::features::Feature;
 use crate::generate::induction::Course;
-use crate::generate::types::{Aggregate, Basic, Ty};
+use crate::generate::types::{Aggregate, Basic, Class, Ty};
 
 /// The most that a subscript adds to a multiple of the counter.
 const MAX_OFFSET: u32 = 2;
@@ -34,6 +34,9 @@ impl Builder<'_> {
         for _ in 0..self.pick(&[1, 2, 2, 2, 3]) {
             let done = self.counted_loop(form, &plan, trips, &[], |this, counter| {
                 (0..this.pick(&[1, 1, 2])).for_each(|_| this.assign_element(&arrays, counter, trips, outside));
+                if this.uses(Feature::Selections, 40) {
+                    this.in_some_trips(counter, trips, |this| this.assign_element(&arrays, counter, trips, outside));
+                }
             });
             self.begin(done.merge);
         }
@@ -48,6 +51,24 @@ impl Builder<'_> {
     fn array(&mut self, ty: Ty) -> Root {
         let in_buffer = self.uses(Feature::BufferMemory, 50).then(|| self.slot(Role::Scratch, ty)).flatten();
         in_buffer.unwrap_or_else(|| Root::Pointer(self.local_variable(ty, StorageClass::Function)))
+    }
+
+    /// Under a test of the counter, so that the first or the last trips differ and can be peeled off.
+    fn in_some_trips(&mut self, counter: Value, trips: u32, build: impl FnOnce(&mut Self)) {
+        use Op::*;
+        let limit = self.machine.constant(self.machine.basic(counter), self.random.range(0..=trips).into());
+        let mut operands = [counter, limit];
+        self.random.shuffle(&mut operands);
+        let test = self.pick(&[SLessThan, SLessThanEqual, SGreaterThan, SGreaterThanEqual, IEqual, INotEqual]);
+        let is_unsigned = self.machine.basic(counter).class == Class::Unsigned;
+        let condition =
+            self.machine.op(if is_unsigned { self.pick(&[ULessThan, IEqual]) } else { test }, Basic::BOOL, &operands);
+        let [arm, merge] = [(); 2].map(|()| self.machine.add_block());
+        self.end(self.selection_header(merge), self.conditional(condition, [arm, merge]));
+        self.begin(arm);
+        build(self);
+        self.branch(merge);
+        self.begin(merge);
     }
 
     /// Such as `a[i + 1] = b[2 * i] - i`.
