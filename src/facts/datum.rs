@@ -57,9 +57,13 @@ impl From<&proto::DataDescriptor> for Datum {
 
 /// Whether values of the two types can have the same bits: the types are one, or numbers of one shape and width.
 pub(super) fn are_comparable(m: &Module, a: Id, b: Id) -> bool {
-    let shape = |ty| match m.ty(m.lanes(ty).0) {
-        Type::Int { width, .. } | Type::Float { width } => Some((width, m.lanes(ty).1)),
+    let width = |ty| match m.ty(m.lanes(ty).0) {
+        Type::Int { width, .. } | Type::Float { width } => Some(width),
         _ => None,
     };
-    if a == b { m.def_op(a) != Some(Op::TypeVoid) } else { shape(a).is_some() && shape(a) == shape(b) }
+    if a == b {
+        m.def_op(a) != Some(Op::TypeVoid)
+    } else {
+        width(a).is_some() && width(a) == width(b) && m.have_same_lanes(a, b)
+    }
 }

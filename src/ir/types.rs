@@ -141,11 +141,17 @@ impl Module {
 
     /// Whether the types are the same, or integers or integer vectors that differ in signedness alone.
     pub(crate) fn same_but_for_sign(&self, a: Id, b: Id) -> bool {
-        let shape = |ty| match (self.ty(self.lanes(ty).0), self.lanes(ty).1) {
-            (Type::Int { width, .. }, count) => Some((width, count)),
+        let width = |ty| match self.ty(self.lanes(ty).0) {
+            Type::Int { width, .. } => Some(width),
             _ => None,
         };
-        a == b || shape(a).is_some() && shape(a) == shape(b)
+        a == b || width(a).is_some() && width(a) == width(b) && self.have_same_lanes(a, b)
+    }
+
+    /// Whether neither type is a vector, or both are and of one length. A vector may have a single lane.
+    pub(crate) fn have_same_lanes(&self, a: Id, b: Id) -> bool {
+        let ((first, count), (second, other)) = (self.lanes(a), self.lanes(b));
+        count == other && (first == a) == (second == b)
     }
 
     /// The types, constants or global OpUndef with exactly these words, in module order. A type has no result type:

@@ -40,6 +40,18 @@ fn fuzzed(bytes: &[u8], seed: u64) -> Module {
 }
 
 #[test]
+fn a_vector_of_one_lane_is_not_its_scalar() {
+    let case = Case::new("; needs %int_1");
+    let (module, int) = (case.module(), case.id("int"));
+    let mut words = module.to_words()[..5].to_vec();
+    module.section(Section::Globals).for_each(|inst| module.write_inst(inst, &mut words));
+    let declarations = Module::read(&Bytes::from_words(&words).0).unwrap();
+    let module = Module::read(&followed_by(&declarations, &[(Op::TypeVector as u32, &[90, int.0, 1])])).unwrap();
+    let vector = crate::ir::Id(90);
+    assert!(module.lanes(vector) == (int, 1) && !module.same_but_for_sign(int, vector));
+}
+
+#[test]
 fn graphs_and_unknown_sections_stay_last() {
     let case = Case::new("%sum = OpIAdd %int %int_1 %int_2");
     let ty = case.id("int").0;
