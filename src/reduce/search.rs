@@ -75,6 +75,10 @@ const POLISH: &[Pass] = &[
 /// How many invocations are tried by themselves when nothing says which one fails.
 const MAX_INVOCATIONS_TRIED: usize = 256;
 
+/// Ports may take each other's place for ever, as those of two values in a loop do. So only this many such cuts are kept
+/// in a row that leave as much code as before.
+const MOST_SIDEWAYS_CUTS: usize = 12;
+
 /// Polishing takes few tests and removes much to read, so it may go on for a fifth as long again, and at most this.
 const MOST_TIME_FOR_POLISH: Duration = Duration::from_secs(20);
 
@@ -89,7 +93,7 @@ pub(crate) struct Options {
 /// The smallest case found for which `test` holds. It is taken to hold for `start`.
 pub(crate) fn reduce(start: Case, options: &Options, test: &mut dyn FnMut(&Case) -> Result<bool>) -> Result<Case> {
     let (tried, module) = (FxHashSet::from_iter([fingerprint(&start)]), start.module()?);
-    let mut search = Search { best: View::new(start, module), test, tried, deadline: options.deadline };
+    let mut search = Search { best: View::new(start, module), test, tried, deadline: options.deadline, sideways: None };
     let extended = |end: Instant| end + MOST_TIME_FOR_POLISH.min(end.saturating_duration_since(Instant::now()) / 5);
     let last_deadline = options.deadline.map(extended);
     let is_focused = search.focus(options.invocation)?;
@@ -99,9 +103,7 @@ pub(crate) fn reduce(start: Case, options: &Options, test: &mut dyn FnMut(&Case)
     {
         search.simplify(Orphans::Removed)?;
     }
-    while search.round(PORTS, Orphans::Removed)? {
-        search.simplify(Orphans::Removed)?;
-    }
+    search.use_ports()?;
     search.simplify(Orphans::Kept)?;
     search.deadline = last_deadline;
     while search.round(POLISH, Orphans::Removed)? {}
@@ -124,6 +126,8 @@ struct Search<'test> {
     test: &'test mut dyn FnMut(&Case) -> Result<bool>,
     tried: FxHashSet<u64>,
     deadline: Option<Instant>,
+    /// While ports are tried: how many cuts have been kept since one removed code.
+    sideways: Option<usize>,
 }
 
 /// Each method says whether the best case has changed.
@@ -135,6 +139,19 @@ impl Search<'_> {
     fn simplify(&mut self, orphans: Orphans) -> Result<()> {
         while self.round(COARSE, orphans)? | self.round(FINE, orphans)? {}
         Ok(())
+    }
+
+    fn use_ports(&mut self) -> Result<()> {
+        let mut sideways = Some(0);
+        loop {
+            self.sideways = sideways;
+            let has_changed = self.round(PORTS, Orphans::Removed)?;
+            sideways = self.sideways.take();
+            if !has_changed {
+                return Ok(());
+            }
+            self.simplify(Orphans::Removed)?;
+        }
     }
 
     fn round(&mut self, passes: &[Pass], orphans: Orphans) -> Result<bool> {
@@ -185,9 +202,11 @@ impl Search<'_> {
             return Ok(false);
         }
         let Ok(module) = case.module() else { return Ok(false) };
-        let holds =
-            code_size(&module) <= code_size(&self.best.module) && ir::verify(&module).is_ok() && (self.test)(&case)?;
+        let (size, best_size) = (code_size(&module), code_size(&self.best.module));
+        let may_be_equal = self.sideways.is_none_or(|count| count < MOST_SIDEWAYS_CUTS);
+        let holds = size < best_size + usize::from(may_be_equal) && ir::verify(&module).is_ok() && (self.test)(&case)?;
         if holds {
+            self.sideways = self.sideways.map(|count| if size < best_size { 0 } else { count + 1 });
             self.best = View::new(case, module);
         }
         Ok(holds)

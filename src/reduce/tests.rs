@@ -82,6 +82,28 @@ fn a_clamp_becomes_the_half_that_matters() {
 }
 
 #[test]
+fn two_values_that_feed_each_other_do_not_take_turns_for_ever() {
+    let start = written(
+        "OpDecorate %block Block | OpMemberDecorate %block 0 Offset 0 | OpDecorate %out DescriptorSet 0 | OpDecorate %out Binding 0
+         %block = OpTypeStruct %int | %to_block = OpTypePointer StorageBuffer %block | %to_int = OpTypePointer StorageBuffer %int
+         %out = OpVariable %to_block StorageBuffer
+         OpBranch %head | %head = OpLabel | %i = OpPhi %int %int_0 %entry %next %head | %next = OpIAdd %int %i %int_1
+         %c = OpSLessThan %bool %next %int_3 | OpLoopMerge %done %head None | OpBranchConditional %c %head %done
+         %done = OpLabel | %p = OpAccessChain %to_int %out %int_0 | OpStore %p %next",
+    );
+    let mut calls = 0;
+    reduced(start, Options::default(), |module, _| {
+        calls += 1;
+        assert!(calls < 1000);
+        let store =
+            module.funcs().iter().flat_map(|&func| module.func_body(func)).find(|&it| module.op(it) == Op::Store);
+        let stored = store.and_then(|store| module.def_op(module.operand(store, 1)));
+        matches!(stored, Some(Op::Phi | Op::IAdd))
+            && [Op::Phi, Op::IAdd, Op::SLessThan].iter().all(|op| ops(module).contains(op))
+    });
+}
+
+#[test]
 fn nothing_is_tried_after_the_deadline() {
     let start = written("%a = OpIAdd %int %int_1 %int_2");
     let options = Options { deadline: Some(std::time::Instant::now()), ..Options::default() };
