@@ -7,6 +7,7 @@ pub(crate) mod files;
 pub(crate) mod formats;
 pub(crate) mod inputs;
 pub(crate) mod interrupt;
+pub(crate) mod load;
 pub(crate) mod programs;
 pub(crate) mod validator;
 #[cfg(unix)]

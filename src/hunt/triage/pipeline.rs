@@ -18,7 +18,8 @@ use super::suspect::{Care, Suspect};
 use super::traits;
 use super::watched::Watched;
 use crate::Variant;
-use crate::hunt::bug::{self, Bug};
+use crate::host::load;
+use crate::hunt::bug::{self, Bug, Class};
 
 /// A wrong result has no message, so its reduction is all that names it.
 const TIME_FOR_WRONG_RESULT: Duration = Duration::from_secs(180);
@@ -240,6 +241,13 @@ fn excuse(lab: &mut Lab, suspect: &Suspect, input: &Input, variant: &[u8]) -> Re
 /// Runs it again, in a new process.
 fn confirm(lab: &mut Lab, suspect: &Suspect, input: &Input, variant: &[u8], effort: Effort) -> Result<Option<Trial>> {
     lab.bench.restart();
+    let timeout = lab.bench.timeout;
+    if suspect.bug.class == Class::Hang {
+        // A compiler that only waits for a core has no bug.
+        lab.bench.timeout = Duration::try_from_secs_f32(timeout.as_secs_f32() * load::slowdown()).unwrap_or(timeout);
+    }
     let mut runs = (0..=effort.retries).map(|_| suspect.in_variant(lab, input, variant, Care::Sure).transpose());
-    runs.find_map(|run| run).transpose()
+    let shown = runs.find_map(|run| run).transpose();
+    lab.bench.timeout = timeout;
+    shown
 }
