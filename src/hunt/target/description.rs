@@ -53,8 +53,8 @@ pub(super) struct Chain {
     pub behaviour_changing_pool: Vec<String>,
     /// The most that are drawn from the pools.
     pub draw: u32,
-    /// With the reason for each.
-    pub not_compared: Vec<(Construct, String)>,
+    /// Constructs that a module must not have all of, with the reason.
+    pub not_compared: Vec<(Vec<Construct>, String)>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -224,7 +224,10 @@ impl Reader<'_> {
             Ok((installed.unwrap_or(others.last().unwrap_or(&first)).clone(), step.role))
         };
         let construct = |(name, reason): (&String, &Spanned<String>)| {
-            Ok((self.read(reason, |_| name.parse::<Construct>())?, reason.get_ref().clone()))
+            Ok((
+                self.read(reason, |_| name.split(" + ").map(str::parse::<Construct>).collect())?,
+                reason.get_ref().clone(),
+            ))
         };
         let pass = |unit: &str| words::split(unit).map(|_| unit.to_owned());
         let chain = Chain {

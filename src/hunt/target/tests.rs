@@ -130,13 +130,18 @@ fn a_chain_names_the_step_that_failed_and_keeps_its_sources() {
 fn output_is_compared_only_where_it_must_be_the_same() {
     let mut lab = Lab::new();
     let copy = |more: &str| format!("[[chain]]\nsteps = [{{ run = 'cp {{}} {{out}}' }}]\n{more}");
-    for used in ["OpReturn", "'Capability Shader'", "'StorageClass Output'", "'Decoration Location'"] {
+    for used in ["OpReturn", "'Capability Shader'", "'StorageClass Output'", "'Decoration Location + OpReturn'"] {
         let target = lab.file(&copy(&format!("not-compared.{used} = 'it differs'")));
         assert_eq!(lab.outcome(&*target), r#"NotComparable("it differs")"#);
     }
-    for unused in
-        ["OpFRem", "'GLSL.std.450 Asinh'", "'BuiltIn Layer'", "spec-values", "several-entry-points", "stage-inputs"]
-    {
+    for unused in [
+        "'OpReturn + OpFRem'",
+        "'GLSL.std.450 Asinh'",
+        "'BuiltIn Layer'",
+        "spec-values",
+        "several-entry-points",
+        "stage-inputs",
+    ] {
         assert_eq!(lab.outcome(&*lab.file(&copy(&format!("not-compared.{unused} = 'it differs'")))), "Wrote");
     }
     lab.options.check = Check::Valid;

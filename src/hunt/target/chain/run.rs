@@ -239,8 +239,9 @@ impl<'a> Run<'a> {
             return Outcome::NotComparable("a pass changes behaviour".into());
         }
         let module = (!self.chain.not_compared.is_empty()).then(|| Module::read(self.subject.module).ok()).flatten();
-        let is_used =
-            |module: Module| self.chain.not_compared.iter().find(|(it, _)| it.is_in(&module, self.subject.inputs));
+        let is_used = |module: Module| {
+            self.chain.not_compared.iter().find(|(all, _)| all.iter().all(|it| it.is_in(&module, self.subject.inputs)))
+        };
         module.and_then(is_used).map_or(Outcome::Wrote, |(_, reason)| Outcome::NotComparable(reason.clone()))
     }
 }
