@@ -166,7 +166,8 @@ fn is_bystander(module: &Module, compiled: &Module, inst: Inst, index: usize, co
     let (mut probe, unknown) = (module.clone(), Id(module.bound()));
     let mut editor = Editor::new(&mut probe);
     editor.declare(Op::Undef, ty, unknown, NO_OPERANDS);
-    editor.set_operand(inst, index, unknown);
+    // A rule may want the same value in two places.
+    editor.replace_uses(module.operand(inst, index), unknown, |module, user| !module.is_global(user));
     drop(editor);
     let became = |output: &Module| output.def(module.result(inst)).map(|it| name(output, it));
     Ok(compile(&probe.to_bytes())?.is_some_and(|again| {
