@@ -8,6 +8,8 @@ pub(super) enum Chore {
     Debugging,
     /// Reducing a failure that no quick test tells from a known bug.
     Doubt,
+    /// The same, where no such failure has had its wrong word from that operation before.
+    Novelty,
     /// Reducing one that a quick test puts down to a known bug, in case it is another that needs the same operations.
     SecondLook,
 }
@@ -15,7 +17,7 @@ pub(super) enum Chore {
 pub(super) struct Budget {
     started: Instant,
     threads: usize,
-    spent: [Duration; 3],
+    spent: [Duration; 4],
 }
 
 impl Budget {
@@ -38,6 +40,7 @@ fn seconds_for(chore: Chore, worked: f64) -> f64 {
     match chore {
         Chore::Debugging => worked / 4.0 + 10.0,
         Chore::Doubt => worked / 4.0,
+        Chore::Novelty => worked / 4.0 + 30.0,
         Chore::SecondLook => worked / 10.0 - 10.0,
     }
 }

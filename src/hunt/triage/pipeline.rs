@@ -20,6 +20,7 @@ use super::watched::Watched;
 use crate::Variant;
 use crate::host::load;
 use crate::hunt::bug::{self, Bug, Class};
+use crate::ir::Module;
 
 /// A wrong result has no message, so its reduction is all that names it.
 const TIME_FOR_WRONG_RESULT: Duration = Duration::from_secs(180);
@@ -120,6 +121,9 @@ pub(crate) fn triage(
             true if !register.has_time_for(Chore::SecondLook) => return Ok(entry.into()),
             _ => (suspect.clone(), variant.clone(), Chore::SecondLook),
         },
+        (Some(Screened::Possible(_)), _) if is_novel(register, suspect, variant) => {
+            (suspect.clone(), variant.clone(), Chore::Novelty)
+        }
         (Some(Screened::Possible(entry)), _) if !register.has_time_for(Chore::Doubt) && register.presume(&entry) => {
             return Ok(Conclusion::NotShrunk);
         }
@@ -137,6 +141,12 @@ pub(crate) fn triage(
             Ok(conclusion)
         }
     }
+}
+
+/// A bug in memory or in control flow may explain any failure. One whose wrong word has a new source is worth a look.
+fn is_novel(register: &Register, suspect: &Suspect, variant: &Variant) -> bool {
+    let source = suspect.wrong_value.and_then(|value| traits::source(&Module::read(&variant.bytes).ok()?, value));
+    source.is_some_and(|source| register.takes_as_novel(suspect.target.name(), source))
 }
 
 /// The costly part, for a failure that is not known. `masked` may keep known bugs out of the variant.

@@ -29,6 +29,8 @@ struct Book {
     repeats: HashMap<String, Repeats>,
     /// The names that a thread is working on.
     claimed: BTreeSet<String>,
+    /// By target, the operations whose wrong words have been looked into.
+    sources: BTreeSet<(String, String)>,
     findings: usize,
     budget: Budget,
 }
@@ -50,8 +52,11 @@ impl Drop for Claim<'_> {
 
 impl Register {
     pub(crate) fn new(ignore: Ignore, threads: usize) -> Self {
-        let (entries, repeats, claimed) = Default::default();
-        Self { ignore, book: Mutex::new(Book { entries, repeats, claimed, findings: 0, budget: Budget::new(threads) }) }
+        let (entries, repeats, claimed, sources) = Default::default();
+        Self {
+            ignore,
+            book: Mutex::new(Book { entries, repeats, claimed, sources, findings: 0, budget: Budget::new(threads) }),
+        }
     }
 
     fn book(&self) -> MutexGuard<'_, Book> {
@@ -86,6 +91,12 @@ impl Register {
 
     pub(super) fn has_time_for(&self, chore: Chore) -> bool {
         self.book().budget.allows(chore)
+    }
+
+    /// Whether there is time to look into a wrong word from the operation `source`, and this is the first.
+    pub(super) fn takes_as_novel(&self, target: &str, source: String) -> bool {
+        let mut book = self.book();
+        book.budget.allows(Chore::Novelty) && book.sources.insert((target.into(), source))
     }
 
     /// `None` if another thread has it.

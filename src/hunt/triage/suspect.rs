@@ -11,7 +11,9 @@ use super::masking;
 use super::watched::Watched;
 use crate::hunt::bug::{Bug, Class};
 use crate::hunt::diagnose::Place;
+use crate::hunt::oracle::Wrong;
 use crate::hunt::target::{Invocation, Outcome, Subject};
+use crate::ir::Id;
 
 /// Every candidate that still hangs costs its whole timeout, so a quick test waits only this many usual runs.
 const USUAL_RUNS: u32 = 10;
@@ -40,6 +42,8 @@ pub(crate) struct Suspect<'a> {
     pub(super) printed: String,
     /// Many bugs look like it, so only what is left after reduction tells them apart.
     pub(super) is_vague: bool,
+    /// What was stored to the first wrong word.
+    pub(super) wrong_value: Option<Id>,
     /// Each showing resets a GPU.
     pub(super) loses_device: bool,
     /// Operations that are taken out of each variant before it is tested, so that known bugs do not show.
@@ -59,6 +63,10 @@ impl<'a> Suspect<'a> {
             unplaced: (!is_matched && needs_place(trial)).then(|| trial.clone()),
             place: None,
             printed: trial.seen.printed.clone(),
+            wrong_value: match &trial.failure()?.wrong {
+                Some(Wrong::Words(difference)) => difference.writer().map(|writer| Id(writer.site.operands[1])),
+                _ => None,
+            },
             loses_device: matches!(trial.seen.outcome, Outcome::LostDevice(_)),
             masks: Vec::new(),
         })

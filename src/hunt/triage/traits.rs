@@ -98,6 +98,20 @@ pub(super) fn operations(module: &Module) -> BTreeSet<String> {
     instructions(module).map(|inst| name(module, inst)).collect()
 }
 
+/// The operation whose result is only carried on as `value`, if there is one.
+pub(super) fn source(module: &Module, mut value: Id) -> Option<String> {
+    loop {
+        let inst = module.def(value)?;
+        match weight(module, inst)? {
+            Weight::Work => return Some(name(module, inst)),
+            Weight::Carriage => {
+                value = module.id_operands(inst).map(|it| it.1).filter(|id| !module.is_constant(*id)).last()?
+            }
+            _ => return None,
+        }
+    }
+}
+
 pub(super) struct Telling {
     pub operations: Vec<String>,
     /// They hold no bystander.
@@ -220,6 +234,15 @@ mod tests {
 
         assert_eq!(telling_operations(&before).operations, ["OpIEqual", "OpSDiv", "OpSNegate"]);
         assert_eq!(telling_operations(&module("OpStore %8 %10")).operations, ["OpLoad", "OpStore", "OpVariable"]);
+    }
+
+    #[test]
+    fn a_value_is_traced_to_the_operation_that_made_it() {
+        let module = module(&CODE.replace("%13 %10 %6", "%13 %6 %6"));
+        assert_eq!(
+            [14, 12, 10].map(|id| source(&module, Id(id))),
+            [Some("OpIEqual".into()), Some("OpSNegate".into()), None]
+        );
     }
 
     #[test]
