@@ -53,22 +53,18 @@ impl Bug {
         Self::new(self.class, format!("{failure}{what}{pass}"))
     }
 
-    /// What follows the signature of `vaguer` in this one's.
-    fn beyond(&self, vaguer: &str, class: Class) -> Option<&str> {
-        self.signature.strip_prefix(vaguer).filter(|_| self.class == class)
-    }
-
     /// Whether it is `bare` with a place.
     pub(crate) fn is_placed(&self, bare: &Self) -> bool {
         // A place takes the place of the last words before a signal.
         let failure = bare.signature.split(" after ").next().unwrap_or_default();
-        self.beyond(failure, bare.class).is_some_and(|rest| rest.starts_with(" in "))
+        self.class == bare.class && self.signature.strip_prefix(failure).is_some_and(|rest| rest.starts_with(" in "))
     }
 
     /// Whether it is among the many bugs that fail as `vague` does, and that only reduction tells apart.
     pub(crate) fn is_one_of(&self, vague: &Self) -> bool {
-        let rest = self.beyond(if vague.class == Class::WrongResult { "" } else { &vague.signature }, vague.class);
-        rest.is_some_and(|rest| vague.class == Class::WrongResult || rest.is_empty() || rest.starts_with(" with "))
+        let rest = self.signature.strip_prefix(&vague.signature);
+        let is_told_apart = rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(" with "));
+        self.class == vague.class && (vague.class == Class::WrongResult || is_told_apart)
     }
 
     /// With the failure before it. `None` unless a caller is known too.

@@ -127,6 +127,13 @@ struct StepText {
     role: Role,
 }
 
+impl Chain {
+    /// All that it may run: its commands, and its witness.
+    pub(super) fn templates(&self) -> impl Iterator<Item = &Template> {
+        self.commands.iter().map(|(command, _)| command).chain(&self.witness)
+    }
+}
+
 impl Description {
     pub(super) fn of_command(words: &[String]) -> Self {
         Self {
@@ -148,8 +155,7 @@ impl Description {
     }
 
     pub(super) fn check_programs(&self) -> Result<()> {
-        let commands = self.chains.iter().flat_map(|chain| chain.commands.iter().map(|it| &it.0).chain(&chain.witness));
-        let mut named = commands.map(Template::program);
+        let mut named = self.chains.iter().flat_map(Chain::templates).map(Template::program);
         let Some(program) = named.find(|program| !programs::is_installed(program)) else { return Ok(()) };
         let advice = match program {
             _ if program.starts_with('~') || program.contains('$') => "; no shell is used, so give its whole path",

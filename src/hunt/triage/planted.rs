@@ -64,12 +64,7 @@ fn hunt(bugs: Vec<(Option<&'static str>, Bug)>, inputs: impl Iterator<Item = Inp
     let (timeout, spec) = (Duration::from_secs(60), Spec::Command(Vec::new()));
     let identity = Identity { spec, name: "mock".into(), slug: "mock".into(), version: Default::default() };
     let target = Watched::new(Box::new(Optimiser { identity, takes: Takes::default(), bugs }), timeout);
-    let options = target::Options {
-        validator_flags: Vec::new(),
-        check: Check::Behaviour,
-        allow_behaviour_change: false,
-        timeout,
-    };
+    let options = target::Options::new(Vec::new(), Some(Check::Behaviour), Some(timeout));
     let mut lab = Lab::new(&Rules::new(options), "unused".as_ref()).unwrap();
     let (register, mut found) = (Register::new(Ignore::default(), 1), Vec::new());
     for (seed, input) in (0..).zip(inputs) {

@@ -49,8 +49,11 @@ pub(super) fn screen<'a>(
         {
             continue;
         }
-        let mask =
-            |operation| (Suspect { masks: [&suspect.masks[..], &[operation]].concat(), ..suspect.clone() }, None);
+        let mask = |operation| {
+            let mut draft = suspect.clone();
+            draft.masks.push(operation);
+            (draft, None)
+        };
         let masked: Vec<_> = masking::maskable(&module, &entry.operations).into_iter().map(mask).collect();
         let without_steps = has_steps.then(|| (suspect.clone(), Some(&entry.step_kinds)));
         let (mut is_ruled_out, mut has_gone) = (None, false);

@@ -34,9 +34,9 @@ pub(crate) struct Suspect<'a> {
     /// With its place, if that is known.
     pub bug: Bug,
     /// What one run shows of it.
-    pub(super) glance: Bug,
+    glance: Bug,
     /// The run that showed it, until its place has been looked for.
-    pub(super) unplaced: Option<Trial>,
+    unplaced: Option<Trial>,
     pub(super) place: Option<Place>,
     /// By the target, and then by the debugger.
     pub(super) printed: String,

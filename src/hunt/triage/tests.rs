@@ -56,12 +56,7 @@ fn a_lost_device_is_blamed_only_on_a_short_and_well_defined_run() {
     let (timeout, spec) = (Duration::from_secs(1), Spec::Driver { device: 0, launcher: Vec::new() });
     let identity = Identity { spec, name: "gpu".into(), slug: "gpu".into(), version: Default::default() };
     let driver = Watched::new(Box::new(Fragile(identity, Takes::default())), timeout);
-    let options = target::Options {
-        validator_flags: Vec::new(),
-        check: Check::Behaviour,
-        allow_behaviour_change: false,
-        timeout,
-    };
+    let options = target::Options::new(Vec::new(), Some(Check::Behaviour), Some(timeout));
     let mut lab = Lab::new(&Rules::new(options), "unused".as_ref()).unwrap();
     let (module, feed) = (target::least_module(), Feed::from(Inputs::default()));
     let mut verdict = |expected: Behaviour| {

@@ -52,7 +52,7 @@ impl<'a> Run<'a> {
         refusals: &'a [Regex],
         options: &'a Options,
     ) -> Self {
-        let asks = |hole| chain.commands.iter().map(|it| &it.0).chain(&chain.witness).any(|command| command.has(hole));
+        let asks = |hole| chain.templates().any(|command| command.has(hole));
         let needs_entry = [Hole::Stage, Hole::Profile, Hole::Entry, Hole::Spirv].into_iter().any(asks);
         let entry = if needs_entry { entry_of(subject.module) } else { Entry::default() };
         Self { bench, chain, passes, subject, refusals, options, entry }
